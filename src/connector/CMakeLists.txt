@@ -1,0 +1,5 @@
+add_subdirectory(file)
+add_subdirectory(postgres)
+add_subdirectory(mysql)
+add_subdirectory(sqlite)
+add_subdirectory(adbc)

@@ -1,0 +1,1 @@
+bowshot_library(adbc RECURSE PUBLIC bowshot_sql)

@@ -1,0 +1,1 @@
+bowshot_library(file RECURSE PUBLIC bowshot_parquet bowshot_ipc bowshot_csv bowshot_json)

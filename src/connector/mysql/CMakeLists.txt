@@ -1,0 +1,1 @@
+bowshot_library(mysql RECURSE PUBLIC bowshot_sql)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/connector.h"
+
+namespace bowshot {
+
+const Connector& MySqlConnector();
+
+}  // namespace bowshot

@@ -1,0 +1,2 @@
+find_library(LIBPQ pq REQUIRED)
+bowshot_library(postgres RECURSE PUBLIC bowshot_sql ${LIBPQ})

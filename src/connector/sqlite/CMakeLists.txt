@@ -1,0 +1,1 @@
+bowshot_library(sqlite RECURSE PUBLIC bowshot_sql)

@@ -1,0 +1,4 @@
+find_package(ArrowCompute REQUIRED)
+find_package(simdjson REQUIRED)
+bowshot_library(core RECURSE PUBLIC Arrow::arrow_shared Threads::Threads
+                PRIVATE ArrowCompute::arrow_compute_shared simdjson::simdjson)

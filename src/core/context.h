@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/status.h>
+
+#include "bowshot/copy.h"
+#include "bowshot/job.h"
+#include "core/options.h"
+
+namespace bowshot {
+
+// What every part of one run shares: its budget, its cancellation and its voice. Outlives all
+// sources and sinks of the run. Thread-safe.
+class Context {
+ public:
+  explicit Context(Job job = {}, Monitor monitor = {});
+
+  const Job& job() const { return job_; }
+  const Options& options() const { return options_; }
+
+  int threads() const { return threads_; }
+  // All that one worker may hold, reader and writer together.
+  int64_t worker_memory() const { return worker_memory_; }
+  // The Arrow bytes that a reader aims at for one batch. A larger row goes alone.
+  int64_t batch_bytes() const;
+  // The Arrow bytes that an ordered source aims at for one split.
+  int64_t segment_bytes() const { return worker_memory_ / 2; }
+
+  // Fires when the caller stops the run or a worker fails. Whatever blocks must wake on it,
+  // through a std::stop_callback or a wait that takes it. Ask again for each wait or reader:
+  // a run that starts over has a new token. Discarding staged data ignores it.
+  std::stop_token stop() const;
+  arrow::Status CheckStop() const;
+  void RequestStop();
+  // Gives the run a new token, unless the caller has stopped it.
+  void Rearm();
+
+  // Tells the user something, once however often it is repeated.
+  void Notice(std::string_view message);
+  void Debug(std::string_view message);
+  void ReportProgress(const Progress& progress);
+
+  // Adds to a figure of the closing summary, such as "bytes written". Takes a lock.
+  void Count(std::string_view what, int64_t amount);
+  // Returns the figures and resets them.
+  std::map<std::string, int64_t> TakeCounts();
+
+  // Has `secret` masked in every later message. A backstop: never put one in a message.
+  void AddSecret(std::string secret);
+  arrow::Status Redact(const arrow::Status& status) const;
+
+ private:
+  std::string Masked(std::string_view message) const;
+
+  const Job job_;
+  const Monitor monitor_;
+  const Options options_;
+  const int threads_;
+  const int64_t worker_memory_;
+
+  mutable std::mutex mutex_;
+  std::stop_source stop_;
+  std::vector<std::string> secrets_;
+  std::map<std::string, int64_t> counts_;
+
+  std::mutex monitor_mutex_;
+  std::vector<std::string> noticed_;
+
+  // Last, since it may fire at once and uses the members above.
+  std::stop_callback<std::function<void()>> forward_stop_;
+};
+
+}  // namespace bowshot

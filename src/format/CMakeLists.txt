@@ -1,0 +1,6 @@
+bowshot_library(format PUBLIC bowshot_core)
+add_subdirectory(parquet)
+add_subdirectory(ipc)
+add_subdirectory(text)
+add_subdirectory(csv)
+add_subdirectory(json)

@@ -1,0 +1,1 @@
+bowshot_library(csv RECURSE PUBLIC bowshot_text)

@@ -1,0 +1,1 @@
+bowshot_library(ipc RECURSE PUBLIC bowshot_format)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "format/format.h"
+
+namespace bowshot {
+
+const Format& IpcFormat();
+std::vector<OptionGroup> IpcOptions();
+
+}  // namespace bowshot

@@ -1,0 +1,1 @@
+bowshot_library(text RECURSE PUBLIC bowshot_format)

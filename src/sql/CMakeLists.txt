@@ -1,0 +1,1 @@
+bowshot_library(sql RECURSE PUBLIC bowshot_core)

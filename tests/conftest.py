@@ -1,0 +1,8 @@
+"""Makes the fixtures of every module in support/ available to all tests."""
+
+from pathlib import Path
+
+pytest_plugins = [
+    f"tests.support.{module.stem}"
+    for module in sorted((Path(__file__).parent / "support").glob("*.py"))
+]
