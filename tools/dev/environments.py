@@ -56,7 +56,9 @@ def _install_conda(spec: Path, prefix: Path) -> None:
         _run(installer, "create", *options, "--prefix", prefix, *packages)
         return
     bootstrap = provide("bootstrap", Path(__file__).with_name("rattler_install.py"), _get_rattler)
-    _run(bootstrap / "bin/python", Path(__file__).with_name("rattler_install.py"), prefix, *packages)
+    _run(
+        bootstrap / "bin/python", Path(__file__).with_name("rattler_install.py"), prefix, *packages
+    )
 
 
 def _get_rattler(_script: Path, prefix: Path) -> None:
