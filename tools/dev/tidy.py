@@ -63,10 +63,11 @@ def _clang_flags(command: list[str]) -> list[str]:
 
 @functools.cache
 def _compiler_folders(compiler: str) -> list[str]:
-    """Points clang at the standard library and sysroot that GCC compiles against."""
+    """Points clang at the libraries and the sysroot that GCC compiles against."""
     probe = [compiler, "-xc++", "-E", "-v", os.devnull]
     log = subprocess.run(probe, check=True, capture_output=True, text=True).stderr
     folders = re.findall(r"^ (/\S+/c\+\+\S*)$", log, re.MULTILINE)
+    folders.append(conda("build") / "include")
     sysroot = subprocess.run([compiler, "-print-sysroot"], check=True, capture_output=True)
     return [f"--sysroot={sysroot.stdout.decode().strip()}", *(f"-isystem{f}" for f in folders)]
 
