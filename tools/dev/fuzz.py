@@ -17,6 +17,7 @@ def fuzz(target: str | None, seconds: int) -> bool:
     targets = [target] if target else TARGETS
     clang = conda("lint") / "bin"
     os.environ["BOWSHOT_CLANG"] = str(clang / "clang++-22")
+    os.environ["BOWSHOT_CLANG_FLAGS"] = _library_flags()
     folder = build("fuzz", [f"{name}_fuzz" for name in targets])
     symbolizer = f"allow_addr2line=1:external_symbolizer_path={clang / 'addr2line'}"
     environment = {**os.environ, "ASAN_OPTIONS": symbolizer, "UBSAN_OPTIONS": "print_stacktrace=1"}
@@ -28,6 +29,13 @@ def fuzz(target: str | None, seconds: int) -> bool:
             failed.append(name)
     print(f"Faults found by: {', '.join(failed)}" if failed else "No faults found")
     return not failed
+
+
+def _library_flags() -> str:
+    """Has clang compile against the C and C++ libraries that Arrow is used with."""
+    prefix = conda("build")
+    sysroot = subprocess.check_output([prefix / "bin/g++", "-print-sysroot"], text=True).strip()
+    return f"--no-default-config --gcc-toolchain={prefix} --sysroot={sysroot}"
 
 
 def _arguments(target: str, seconds: int) -> list[str]:
