@@ -65,6 +65,11 @@ class Session : public Loader {
   // Waits until no other run holds this name, which need not exist, and holds it until the session
   // closes. Called outside transactions, and not with Dialect::single_writer.
   virtual arrow::Status Lock(const TableName& table) = 0;
+
+  // Makes an empty table, where only the driver knows the names of the database's types.
+  virtual arrow::Status Create(const TableName& table, const std::vector<Column>& /*columns*/) {
+    return arrow::Status::NotImplemented("creating ", table.ToString(), " without SQL");
+  }
 };
 
 struct DatabaseTraits {

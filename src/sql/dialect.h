@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -39,12 +40,13 @@ struct Dialect {
 
   // Returns the column to create for a field of a PlainType(): its type name, and the field that
   // loaders want, of the same name and nullability. `key` says that it will be indexed. Required.
-  arrow::Result<Column> (*new_column)(const std::shared_ptr<arrow::Field>& field,
-                                      bool key) = nullptr;
+  std::function<arrow::Result<Column>(const std::shared_ptr<arrow::Field>& field, bool key)>
+      new_column;
   // For a column that takes more than one Arrow type: returns the field in which loaders want
   // `offered` for it, or null for the column's own. A column so answered is never widened.
-  std::shared_ptr<arrow::Field> (*adapt)(const std::shared_ptr<arrow::Field>& offered,
-                                         const Column& existing) = nullptr;
+  std::function<std::shared_ptr<arrow::Field>(const std::shared_ptr<arrow::Field>& offered,
+                                              const Column& existing)>
+      adapt;
   // For INSERT ... VALUES, and for the bounds of a key range.
   arrow::Result<Literals> (*literals)(const arrow::Array& values,
                                       const arrow::Field& field) = StandardLiterals;
@@ -69,6 +71,7 @@ struct Dialect {
   // Statements.
   std::string_view limit = "{select} LIMIT {count}";
   std::string_view create_schema = "CREATE SCHEMA IF NOT EXISTS {schema}";
+  // Empty to call Session::Create() for every table.
   std::string_view create_table = "CREATE TABLE {table} ({columns})";
   // For staged rows that will be copied, not renamed, into place.
   std::string_view create_scratch = "CREATE TABLE {table} ({columns})";
