@@ -18,8 +18,9 @@ struct Location {
   std::string text;     // As typed.
   std::string display;  // Without the password and the query.
 
-  // Percent-decoded parts of a URL. For file://, sqlite:// and duckdb://, all that follows the
-  // two slashes is the path, so that three slashes begin an absolute one.
+  // The parts of a URL, percent-decoded but for the path of a file or an object. For file://,
+  // sqlite:// and duckdb://, all that follows the two slashes is the path, so that three slashes
+  // begin an absolute one. The query begins at the first "?name=", since "?" is also a wildcard.
   std::string user;
   std::optional<std::string> password;
   std::string host;  // With the port, if any.
