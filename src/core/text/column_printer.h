@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "core/text/text_buffer.h"
+
+namespace bowshot {
+
+// Prints the values of one array, in the forms of print.h. Cheap to make, once for each batch.
+class ColumnPrinter {
+ public:
+  enum class Notation {
+    // Text as it is, binary as \x00ff, timestamps as "2024-02-29 08:30:00+00:00", nested values
+    // as JSON, and nothing for NULL.
+    kText,
+    // One JSON value without line breaks. Numbers keep every digit. Maps are objects. NaN, the
+    // infinities and all that JSON has no type for are strings; timestamps have T and Z.
+    kJson,
+  };
+
+  // The type is a PlainType(). The printer must not outlive the array's buffers.
+  static arrow::Result<std::unique_ptr<ColumnPrinter>> Make(const arrow::Array& values,
+                                                            Notation notation);
+
+  virtual ~ColumnPrinter() = default;
+
+  // Appends the value of a row.
+  virtual void Print(int64_t row, TextBuffer& out) const = 0;
+
+  // Appends the values of `count` rows, and stores the size of `out` after each in `ends`.
+  virtual void PrintRows(int64_t first, int64_t count, TextBuffer& out, size_t* ends) const = 0;
+};
+
+// Appends UTF-8 text as a JSON string, with its quotes.
+void PrintJsonString(std::string_view text, TextBuffer& out);
+
+}  // namespace bowshot
