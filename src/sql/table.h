@@ -42,6 +42,7 @@ struct Table {
   bool schema_exists = true;
   std::vector<Column> columns;
   std::vector<std::string> primary_key;
+  std::string key_name;  // Of the primary key's constraint, where a swap is to keep it.
 
   // Another table's foreign key points here, so deleting a row may fail or cascade.
   bool referenced = false;
