@@ -47,6 +47,14 @@ class BlockEncoder {
 
   // Finishes the encoding of a block that has rows, so that appending it is only I/O.
   virtual arrow::Status Seal() = 0;
+
+  // Returns the sealed block as opaque bytes and empties the encoder, so that a worker whose turn
+  // has not come can set the block aside. They are valid until the encoder's next call. A format
+  // that cannot do this returns null and changes nothing.
+  virtual std::shared_ptr<arrow::Buffer> TakeSealed() { return nullptr; }
+  // Has an empty encoder hold what TakeSealed() of any encoder of the same FileEncoding returned.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): overrides keep it.
+  virtual void PutSealed(std::shared_ptr<arrow::Buffer> /*bytes*/) {}
 };
 
 // Puts blocks into one file. Not thread-safe. Never closes its stream.
