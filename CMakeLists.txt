@@ -19,4 +19,5 @@ add_subdirectory(src/engine)
 add_subdirectory(src/cli)
 
 add_subdirectory(tests/unit)
+add_subdirectory(tests/fuzz)
 add_subdirectory(bench/native)

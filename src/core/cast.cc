@@ -35,7 +35,8 @@ bool IsList(const arrow::DataType& type) {
   return arrow::is_list_like(type.id()) || arrow::is_list_view(type.id());
 }
 
-arrow::Result<ArrayPtr> Call(const std::string& kernel, const std::vector<arrow::Datum>& arguments) {
+arrow::Result<ArrayPtr> Call(const std::string& kernel,
+                             const std::vector<arrow::Datum>& arguments) {
   ARROW_ASSIGN_OR_RAISE(const auto result, CallKernel(kernel, arguments));
   return result.make_array();
 }
@@ -55,7 +56,8 @@ arrow::Result<ArrayPtr> ConvertStructs(const arrow::StructArray& values, const T
   arrow::ArrayDataVector children;
   for (int i = 0; i < target.num_fields(); ++i) {
     const arrow::Field& field = *target.field(i);
-    const bool in_place = i < values.num_fields() && values.type()->field(i)->name() == field.name();
+    const bool in_place =
+        i < values.num_fields() && values.type()->field(i)->name() == field.name();
     const int index = in_place ? i : values.struct_type()->GetFieldIndex(field.name());
     ArrayPtr child = std::make_shared<arrow::NullArray>(values.length());
     if (index >= 0) {
@@ -185,7 +187,8 @@ arrow::Result<ArrayPtr> Wrap(const ArrayPtr& plain, const TypePtr& type) {
 
 arrow::Result<ArrayPtr> Convert(const ArrayPtr& values, const TypePtr& type) {
   if (values->type()->Equals(*type)) return values;
-  if (values->null_count() == values->length()) return arrow::MakeArrayOfNull(type, values->length());
+  if (values->null_count() == values->length())
+    return arrow::MakeArrayOfNull(type, values->length());
   ARROW_ASSIGN_OR_RAISE(const auto unwrapped, Unwrap(values));
   if (unwrapped) return Convert(unwrapped, type);
   if (arrow::is_nested(values->type_id())) return ConvertNested(values, type);
@@ -251,7 +254,8 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> CastExactly(
                      "Drop the column's NOT NULL, or leave such rows out with --where");
     }
     if (columns[i]->type->Equals(*field.type())) continue;
-    ARROW_ASSIGN_OR_RAISE(const auto cast, CastExactly(batch->column(i), field.type(), field.name()));
+    ARROW_ASSIGN_OR_RAISE(const auto cast,
+                          CastExactly(batch->column(i), field.type(), field.name()));
     columns[i] = cast->data();
   }
   return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));

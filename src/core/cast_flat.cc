@@ -35,14 +35,16 @@ arrow::Status Changed() { return arrow::Status::Invalid("a value would change");
 arrow::Result<ArrayPtr> ThereAndBack(const ArrayPtr& values, const TypePtr& type) {
   if (values->type()->Equals(*type)) return values;
   ARROW_ASSIGN_OR_RAISE(auto cast, arrow::compute::Cast(*values, type));
-  ARROW_ASSIGN_OR_RAISE(const auto back, arrow::compute::Cast(*cast, values->type(),
-                                                              arrow::compute::CastOptions::Unsafe()));
+  ARROW_ASSIGN_OR_RAISE(
+      const auto back,
+      arrow::compute::Cast(*cast, values->type(), arrow::compute::CastOptions::Unsafe()));
   if (!back->Equals(*values, arrow::EqualOptions().nans_equal(true))) return Changed();
   return cast;
 }
 
 arrow::Result<ArrayPtr> Parse(const arrow::Array& texts, const TypePtr& type) {
-  ARROW_ASSIGN_OR_RAISE(auto parsed, ParseValues(static_cast<const arrow::StringArray&>(texts), type));
+  ARROW_ASSIGN_OR_RAISE(auto parsed,
+                        ParseValues(static_cast<const arrow::StringArray&>(texts), type));
   if (parsed->null_count() != texts.null_count()) return Changed();
   return parsed;
 }
@@ -56,7 +58,8 @@ arrow::Result<ArrayPtr> ThroughText(const arrow::Array& values, const TypePtr& t
 arrow::Result<ArrayPtr> CastNumbers(ArrayPtr values, const TypePtr& type) {
   const Type::type from = values->type_id();
   const Type::type to = type->id();
-  if ((from == Type::BOOL && arrow::is_decimal(to)) || (arrow::is_decimal(from) && to == Type::BOOL)) {
+  if ((from == Type::BOOL && arrow::is_decimal(to)) ||
+      (arrow::is_decimal(from) && to == Type::BOOL)) {
     ARROW_ASSIGN_OR_RAISE(values, CastNumbers(values, arrow::int8()));
     return CastNumbers(values, type);
   }
@@ -94,7 +97,8 @@ arrow::Result<ArrayPtr> AsDuration(const ArrayPtr& values) {
     ARROW_ASSIGN_OR_RAISE(const auto fine, ThereAndBack(values, arrow::time64(kNano)));
     return fine->View(arrow::duration(kNano));
   }
-  arrow::DurationBuilder builder(arrow::duration(arrow::TimeUnit::NANO), arrow::default_memory_pool());
+  arrow::DurationBuilder builder(arrow::duration(arrow::TimeUnit::NANO),
+                                 arrow::default_memory_pool());
   for (const auto interval : static_cast<const arrow::MonthDayNanoIntervalArray&>(*values)) {
     // Months and days have no fixed length.
     if (interval && (interval->months != 0 || interval->days != 0)) return Changed();

@@ -41,7 +41,8 @@ arrow::Result<ScalarPtr> Read(const Literal& literal, const TypePtr& type, const
                       Quote(literal.text, '\'') + " in single quotes");
   }
   const auto length = static_cast<int>(std::min<size_t>(literal.text.size(), 100));
-  const int point = std::min(length, static_cast<int>(std::min<size_t>(literal.text.find('.'), 100)));
+  const int point =
+      std::min(length, static_cast<int>(std::min<size_t>(literal.text.find('.'), 100)));
   std::vector<TypePtr> candidates = {type};
   if (arrow::is_numeric(type->id()) || arrow::is_decimal(type->id())) {
     candidates.insert(candidates.end(), {DecimalType(length, length - point), arrow::float64()});
@@ -106,7 +107,9 @@ arrow::Result<ArrayPtr> Apply(const Datum& a, Operator op, const Datum& b) {
 class Leaf : public Predicate {
  public:
   explicit Leaf(Column column) : column_(std::move(column)) {}
-  void ListColumns(std::vector<std::string>& names) const override { names.push_back(column_.name); }
+  void ListColumns(std::vector<std::string>& names) const override {
+    names.push_back(column_.name);
+  }
 
  protected:
   const Column column_;

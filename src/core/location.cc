@@ -148,7 +148,8 @@ arrow::Status ParseUrl(std::string_view scheme, std::string_view rest, Location&
   const std::string_view path = rest.substr(authority.size());
   const bool object_store = IsOneOf(location.scheme, {"s3", "gs", "az"});
   const bool may_hold_password = authority.find(':') != kNone;
-  if (may_hold_password && path.find('@') != kNone && (!object_store || authority.find('@') == kNone)) {
+  if (may_hold_password && path.find('@') != kNone &&
+      (!object_store || authority.find('@') == kNone)) {
     return UsageError("the " + location.scheme +
                       " URL has a \"/\" before its last \"@\". In a password, write \"/\" as %2F "
                       "and \"@\" as %40");
@@ -168,12 +169,13 @@ arrow::Result<Location> Location::Parse(std::string_view text) {
   location.text = text;
   const size_t scheme_end = text.find_first_not_of(kNameLetters);
   if (scheme_end != kNone && scheme_end > 0 && text.substr(scheme_end).starts_with("://")) {
-    ARROW_RETURN_NOT_OK(ParseUrl(text.substr(0, scheme_end), text.substr(scheme_end + 3), location));
+    ARROW_RETURN_NOT_OK(
+        ParseUrl(text.substr(0, scheme_end), text.substr(scheme_end + 3), location));
   } else if (IsKeywordString(text)) {
     ARROW_RETURN_NOT_OK(ParseKeywordString(Trim(text), location));
-  } else if (const size_t at = text.find('@');
-             at != kNone && std::ranges::count(text.substr(0, at), ':') > 0 &&
-             text.find(':') < text.find('/')) {
+  } else if (const size_t at = text.find('@'); at != kNone &&
+                                               std::ranges::count(text.substr(0, at), ':') > 0 &&
+                                               text.find(':') < text.find('/')) {
     // A mistyped URL would else be printed, password and all, as a missing file.
     return UsageError(
         "a source or target looks like a URL but does not begin like one, as in "

@@ -42,7 +42,8 @@ arrow::Status RunTogether(Context& context, int count,
   {
     std::vector<std::jthread> threads;
     run([&] {
-      for (int i = 1; i < count; ++i) threads.emplace_back([&, i] { run([&] { return work(i); }); });
+      for (int i = 1; i < count; ++i)
+        threads.emplace_back([&, i] { run([&] { return work(i); }); });
       return count > 0 ? work(0) : arrow::Status::OK();
     });
   }

@@ -40,7 +40,9 @@ constexpr auto kOperators = [] {
                                   {">", kGreater, kLessEqual, kLess}});
 }();
 
-const Spelling& SpellingOf(Operator op) { return *std::ranges::find(kOperators, op, &Spelling::op); }
+const Spelling& SpellingOf(Operator op) {
+  return *std::ranges::find(kOperators, op, &Spelling::op);
+}
 
 Ptr Compare(const Column& column, Operator op, Operand operand, bool negated) {
   return condition::Compare(column, negated ? SpellingOf(op).negated : op, std::move(operand));

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tools.dev.build import PRESETS, build
 from tools.dev.environments import ROOT, venv
+from tools.dev.fuzz import TARGETS, fuzz
 from tools.dev.lint import lint
 
 
@@ -26,6 +27,8 @@ def main() -> int:
             _test(args.preset, rest)
         elif args.command == "lint":
             return 0 if lint(args.paths, args.fix) else 1
+        elif args.command == "fuzz":
+            return 0 if fuzz(args.target, args.seconds) else 1
         else:
             build(targets=["bowshot", "bench_tools"])
             _run(venv("test") / "bin/python", "-m", "bench", *rest)
@@ -50,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
     linting = commands.add_parser("lint", help="run clang-format, clang-tidy, ruff and mypy")
     linting.add_argument("paths", nargs="*", help="check only these files and folders")
     linting.add_argument("--fix", action="store_true", help="format the files first")
+    fuzzing = commands.add_parser("fuzz", help="run the libFuzzer targets under ASan and UBSan")
+    fuzzing.add_argument("target", nargs="?", choices=TARGETS, help="only this one")
+    fuzzing.add_argument("--seconds", type=int, default=20, help="for each target")
     commands.add_parser("bench", add_help=False, help="time bowshot beside its peers")
     return parser
 
