@@ -87,9 +87,30 @@ void Context::Count(std::string_view what, int64_t amount) {
   counts_[std::string(what)] += amount;
 }
 
-std::map<std::string, int64_t> Context::TakeCounts() {
+std::map<std::string, int64_t> Context::counts() const {
   const std::lock_guard lock(mutex_);
-  return std::exchange(counts_, {});
+  return counts_;
+}
+
+arrow::Result<std::shared_ptr<SideFile>> Context::Side(
+    std::string_view name, const std::function<arrow::Result<std::shared_ptr<SideFile>>()>& make) {
+  const std::lock_guard lock(side_mutex_);
+  if (const auto made = side_files_.find(name); made != side_files_.end()) return made->second;
+  ARROW_ASSIGN_OR_RAISE(auto file, make());
+  side_files_.emplace(name, file);
+  return file;
+}
+
+arrow::Status Context::PublishSideFiles() {
+  const std::lock_guard lock(side_mutex_);
+  for (const auto& [name, file] : side_files_) ARROW_RETURN_NOT_OK(file->Publish());
+  return arrow::Status::OK();
+}
+
+void Context::BeginAttempt() {
+  const std::scoped_lock lock(side_mutex_, mutex_);
+  counts_.clear();
+  side_files_.clear();
 }
 
 void Context::AddSecret(std::string secret) {

@@ -3,20 +3,28 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <arrow/status.h>
+#include <arrow/result.h>
 
 #include "bowshot/copy.h"
 #include "bowshot/job.h"
 #include "core/options.h"
 
 namespace bowshot {
+
+// A file that a run writes beside its target, such as its rejected rows. Destroying it
+// unpublished discards it.
+class SideFile {
+ public:
+  virtual ~SideFile() = default;
+  virtual arrow::Status Publish() = 0;
+};
 
 // What every part of one run shares: its budget, its cancellation and its voice. Outlives all
 // sources and sinks of the run. Thread-safe.
@@ -51,8 +59,15 @@ class Context {
 
   // Adds to a figure of the closing summary, such as "bytes written". Takes a lock.
   void Count(std::string_view what, int64_t amount);
-  // Returns the figures and resets them.
-  std::map<std::string, int64_t> TakeCounts();
+  std::map<std::string, int64_t> counts() const;
+
+  // Returns the side file of this name, calling `make` for the first caller that asks.
+  arrow::Result<std::shared_ptr<SideFile>> Side(
+      std::string_view name, const std::function<arrow::Result<std::shared_ptr<SideFile>>()>& make);
+  arrow::Status PublishSideFiles();
+
+  // Forgets the figures and the side files, before rows begin to move.
+  void BeginAttempt();
 
   // Has `secret` masked in every later message. A backstop: never put one in a message.
   void AddSecret(std::string secret);
@@ -71,6 +86,9 @@ class Context {
   std::stop_source stop_;
   std::vector<std::string> secrets_;
   std::map<std::string, int64_t> counts_;
+
+  std::mutex side_mutex_;
+  std::map<std::string, std::shared_ptr<SideFile>, std::less<>> side_files_;
 
   std::mutex monitor_mutex_;
   std::vector<std::string> noticed_;

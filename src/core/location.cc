@@ -46,6 +46,7 @@ void ParsePath(std::string_view path, Location& location) {
 
 // "host=db dbname=shop" is a libpq string, but "user=7/part.parquet" is a partition folder.
 bool IsKeywordString(std::string_view text) {
+  if (text.find(" password=") != kNone) return true;
   const size_t equals = text.find('=');
   if (equals == kNone ||
       !IsOneOf(Trim(text.substr(0, equals)),
@@ -134,9 +135,19 @@ std::string TakeLogin(std::string_view& authority, Location& location) {
   return std::string(user) + "@";
 }
 
+// Whether what was taken for the host, and would be shown, may be the start of a password.
+bool EndsInsidePassword(std::string_view authority, std::string_view database,
+                        std::string_view after_authority) {
+  const size_t colon = authority.rfind(':');
+  if (colon == kNone || after_authority.find('@') == kNone) return false;
+  const bool has_host = authority.find('@') != kNone || authority.ends_with(']');
+  return database.find('@') != kNone || !(has_host || ParseInteger(authority.substr(colon + 1)));
+}
+
 arrow::Status ParseUrl(std::string_view scheme, std::string_view rest, Location& location) {
   location.scheme = Lower(scheme);
-  rest = TakeQuery(rest, location);
+  const std::string_view whole = rest;
+  rest = TakeQuery(whole, location);
   location.display = location.scheme + "://";
   if (IsOneOf(location.scheme, {"file", "sqlite", "duckdb"})) {
     location.display += rest;
@@ -146,13 +157,12 @@ arrow::Status ParseUrl(std::string_view scheme, std::string_view rest, Location&
   }
   std::string_view authority = rest.substr(0, rest.find('/'));
   const std::string_view path = rest.substr(authority.size());
+  const std::string_view after_authority = whole.substr(authority.size());
   const bool object_store = IsOneOf(location.scheme, {"s3", "gs", "az"});
-  const bool may_hold_password = authority.find(':') != kNone;
-  if (may_hold_password && path.find('@') != kNone &&
-      (!object_store || authority.find('@') == kNone)) {
+  if (EndsInsidePassword(authority, object_store ? "" : path, after_authority)) {
     return UsageError("the " + location.scheme +
-                      " URL has a \"/\" before its last \"@\". In a password, write \"/\" as %2F "
-                      "and \"@\" as %40");
+                      " URL has a \"/\" or \"?\" before its last \"@\". In a password, write these "
+                      "as %2F, %3F and %40");
   }
   location.display += TakeLogin(authority, location);
   location.display.append(authority).append(path);

@@ -62,10 +62,11 @@ struct TargetTraits {
   // The canonical name of what is written. A source that reads it, or anything under
   // "<resource>/", is refused. Empty when nothing can read it.
   std::string resource;
-  arrow::FieldVector existing;  // See ReadRequest.
-  std::string native;           //
-  bool dictionaries = false;    //
-  bool can_discard = true;      // False when rows are seen as they are written.
+  arrow::FieldVector existing;                              // See ReadRequest.
+  std::string native;                                       //
+  bool dictionaries = false;                                //
+  std::optional<std::vector<std::string>> verbatim_except;  //
+  bool can_discard = true;  // False when rows are seen as they are written.
 };
 
 // How a target would take a schema.

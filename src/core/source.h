@@ -37,6 +37,11 @@ struct ReadRequest {
   // dialect may pass values on undecoded, in fields marked with kNativeKey.
   std::string native;
   bool dictionaries = false;  // The target takes dictionary arrays as they are.
+  // Set when the target stores only text. A source of text then passes each column on as it is
+  // spelled, but for these, whose values the job compares.
+  std::optional<std::vector<std::string>> verbatim_except;
+  // The source is this job's target, read back: files have the form that its options write.
+  bool written = false;
 
   // Returns the type to read a column as instead of guessing one, or null: the declared type,
   // or text where the target's column is text.
@@ -63,8 +68,6 @@ class BatchReader {
 struct SourceTraits {
   // Canonical names of what is read, to be held against TargetTraits::resource.
   std::vector<std::string> resources;
-  // The name that `--into` defaults to.
-  std::string name;
   // The order of the splits, and of the rows in each, is to be kept.
   bool ordered = false;
   // Some type is a guess, so a reader may return GuessMissed().

@@ -61,7 +61,8 @@ class Route {
     const TargetTraits traits = target->traits();
     const ReadRequest hints{.existing = traits.existing,
                             .native = job.verify ? "" : traits.native,
-                            .dictionaries = traits.dictionaries};
+                            .dictionaries = traits.dictionaries,
+                            .verbatim_except = traits.verbatim_except};
     ARROW_ASSIGN_OR_RAISE(auto reading, Reading::OfJob(ends.source, hints, context));
     ARROW_RETURN_NOT_OK(RefuseOverlap(reading.source().traits(), traits));
     if (job.verify && !traits.can_discard) {
@@ -132,7 +133,7 @@ class Route {
         reading_(std::move(reading)) {}
 
   arrow::Status Attempt(Report& report) {
-    context_.TakeCounts();  // Those of an attempt that was discarded.
+    context_.BeginAttempt();
     ARROW_ASSIGN_OR_RAISE(const Decision decision, Decide());
     report.plan = Describe(decision);
     Announce("source", decision.pass.lane);
@@ -150,9 +151,13 @@ class Route {
                                                      decision.landing.max_writers));
     ARROW_RETURN_NOT_OK(context_.CheckStop());
     ARROW_RETURN_NOT_OK(sink->Commit(staged.receipts, check));
+    if (const arrow::Status side = context_.PublishSideFiles(); !side.ok()) {
+      // Failing the run now would have the user load its rows a second time.
+      context_.Notice("the rows arrived, but " + side.message());
+    }
     report.rows = staged.rows;
     report.bytes = staged.bytes;
-    report.counts = context_.TakeCounts();
+    report.counts = context_.counts();
     return arrow::Status::OK();
   }
 

@@ -72,6 +72,10 @@ arrow::Result<Reading> Reading::OfJob(const Endpoint& endpoint, ReadRequest hint
       if (std::ranges::none_of(tested, is_cast)) request.predicate = predicate;
     }
   }
+  if (auto& compared = request.verbatim_except) {
+    for (const auto& filter : reading.steps_.filters) filter->ListColumns(*compared);
+    if (!job.update_key.empty()) compared->push_back(job.update_key);
+  }
   ARROW_ASSIGN_OR_RAISE(reading.source_,
                         endpoint.connector->open_source(endpoint.location, request, context));
   return reading;

@@ -29,7 +29,7 @@ TypePtr CommonType(const TypePtr& source, const TypePtr& target) {
 }
 
 arrow::Result<Reading> OpenTarget(const Ends& ends, const arrow::Schema& source, Context& context) {
-  ReadRequest request{.table = ends.target_table, .existing = source.fields()};
+  ReadRequest request{.table = ends.target_table, .existing = source.fields(), .written = true};
   for (const auto& field : source.fields()) {
     // Nothing in a text file tells these from text. And a column that the source gave as its own
     // text, because no other type holds it, must come from the target in the same way.

@@ -99,6 +99,7 @@ struct Format {
   std::vector<std::string_view> extensions;  // In lower case with the dot, the usual one first.
   bool outer_compression = false;  // Files are compressed whole and get a suffix, as CSV is.
   bool dictionaries = false;       // See TargetTraits.
+  bool untyped = false;            // Stores only text. See ReadRequest::verbatim_except.
 
   // Reads only what the schema needs. The source's splits are ordered, and its errors name
   // the file.
