@@ -1,0 +1,1 @@
+"""Times bowshot beside its peers. See docs/benchmarks.md."""
