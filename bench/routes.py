@@ -112,7 +112,8 @@ ROUTES = {
             PostgresMerge,
             PostgresMerge,
             (DUCKDB_EXTENDED, *_LOADERS),
-            _SERVER_CASES,
+            # Neither DuckDB nor dlt can merge into the uuid and jsonb columns of the mixed table.
+            _SERVER_CASES[:1],
         ),
         Route("csv-parquet", Csv, Parquet, _ENGINES, _TEXT_CASES),
         Route("jsonl-parquet", JsonLines, Parquet, _ENGINES, _TEXT_CASES),

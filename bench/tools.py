@@ -117,7 +117,9 @@ def _ingestr(trial: Trial) -> list[Command]:
     library = conda("build") / "lib/libduckdb.so"
     manifest.write_text(f"[Driver]\nentrypoint = 'duckdb_adbc_init'\nshared = '{library}'\n")
     ingestr = venv("bench-ingestr") / "bin/ingestr"
-    return [[ingestr, "ingest", "--yes", "--no-load-timestamp", *_given(flags)]]
+    # That driver needs a newer C++ library than the system may have.
+    libraries = ["env", f"LD_LIBRARY_PATH={library.parent}"] * (target.kind == "duckdb")
+    return [[*libraries, ingestr, "ingest", "--yes", "--no-load-timestamp", *_given(flags)]]
 
 
 def _psql(trial: Trial) -> list[Command]:

@@ -8,7 +8,7 @@ import dlt
 from dlt.sources.sql_database import sql_table
 
 from bench.scripts import Work, preload, run
-from bench.scripts.arrow_io import read_file
+from bench.scripts.arrow_io import read_file, simplified
 from bench.task import Place, Task
 
 
@@ -32,7 +32,7 @@ def prepare(task: Task) -> Work:
 def _source(task: Task) -> Any:
     source = task.source
     if not source.is_database:
-        return (batch for batch in read_file(source))
+        return (batch for batch in simplified(read_file(source)))
     return sql_table(
         _sqlalchemy_url(source),
         source.table,

@@ -36,17 +36,22 @@ def _write(frame: pl.LazyFrame, task: Task) -> None:
     if target.is_database:
         from bench.scripts.arrow_io import ADBC
 
+        if target.kind == "sqlite":
+            frame = _plain(frame).cast({pl.Decimal: pl.Float64})
         with ADBC[target.kind].connect(target.location) as db:
             frame.collect().write_database(target.table, db, engine="adbc")
     elif target.kind == "csv":
-        # Polars reads a uuid as bytes and JSON as an extension type, and writes neither to CSV.
-        plain = frame.select(pl.all().ext.storage())
-        plain.with_columns(pl.col(pl.Binary).bin.encode("hex")).sink_csv(target.location)
+        _plain(frame).sink_csv(target.location)
     elif task.partition_by:
         folder = pl.PartitionBy(target.location, key=task.partition_by, include_key=False)
         frame.sink_parquet(folder, compression=task.codec, mkdir=True)
     else:
         frame.sink_parquet(target.location, compression=task.codec)
+
+
+def _plain(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Turns JSON, an extension type, and uuid, which is read as bytes, into text."""
+    return frame.select(pl.all().ext.storage()).with_columns(pl.col(pl.Binary).bin.encode("hex"))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ SETTINGS = {
     "innodb-buffer-pool-load-at-startup": "OFF",
     "skip-log-bin": "ON",
     "performance-schema": "OFF",
+    "character-set-server": "utf8mb4",
     "default-time-zone": "+00:00",
     "secure-file-priv": "",
 }
@@ -126,6 +127,6 @@ class MySql(Store):
 def _as_csv_field(column: str, kind: str) -> str:
     if kind == "binary(16)":
         return f"bin_to_uuid({column})"
-    if any(word in kind for word in ("char", "text", "json")):
+    if any(word in kind for word in ("char", "text", "json", "binary", "blob")):
         return f"""concat('"', replace({column}, '"', '""'), '"')"""
     return column
