@@ -64,7 +64,11 @@ def _as(column: str, found: str, wanted: str) -> str:
         if found in ("JSON", "VARCHAR"):
             return f"TRY(json({column}))"
         # A struct. In JSON, 1.0 is the same number as 1.
-        return rf"regexp_replace(to_json({column}), '(:-?\d+)\.0([,}}])', '\1\2', 'g')" if "DOUBLE" in found else f"to_json({column})"
+        return (
+            rf"regexp_replace(to_json({column}), '(:-?\d+)\.0([,}}])', '\1\2', 'g')"
+            if "DOUBLE" in found
+            else f"to_json({column})"
+        )
     if wanted == "DATE":
         return f"TRY_CAST({column} AS TIMESTAMP)"
     if found == wanted:

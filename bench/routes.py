@@ -57,7 +57,10 @@ _NEAR_FLOOR = Target("wall", 1.3, only(tools.FLOOR))
 _HALF_THE_CPU = Target("cpu", 0.5, CONVERTING_PEERS)
 # "No higher", to within what the peak varies by from one run to the next.
 _FLAT_MEMORY = Target("memory", 1.1, only(tools.BOWSHOT_TENTH))
-_READS_AS_FAST = (Target("duckdb-read", 1.1, only(DUCKDB)), Target("polars-read", 1.1, only(POLARS)))
+_READS_AS_FAST = (
+    Target("duckdb-read", 1.1, only(DUCKDB)),
+    Target("polars-read", 1.1, only(POLARS)),
+)
 
 _EXPORT = (_NEAR_FLOOR, _FASTEST, _HALF_THE_CPU, *_ahead_of_loaders(3), _memory(200), _FLAT_MEMORY)
 _DATABASE = (_NEAR_FLOOR, _FASTEST, *_ahead_of_loaders(2))
@@ -67,9 +70,7 @@ _WRITE = (_times_as_fast(2), Target("size", 1.05, PEERS), *_READS_AS_FAST)
 
 _SERVER_CASES = _cases(_LOADED, *_DATABASE, _HALF_THE_CPU, _memory(250))
 _SQLITE_CASES = _cases(_LOADED, *_DATABASE, _memory(250))
-_DUCKDB_CASES = _cases(
-    _LOADED, *_DATABASE, _HALF_THE_CPU, Target("memory-above-floor", 250 * MB)
-)
+_DUCKDB_CASES = _cases(_LOADED, *_DATABASE, _HALF_THE_CPU, Target("memory-above-floor", 250 * MB))
 _TEXT_CASES = _cases(_FULL, _times_as_fast(2), *_FILE_MEMORY)
 _WRITE_CASES = (
     *_cases({"lineitem": _FULL["lineitem"]}, *_WRITE_BEST),
@@ -132,6 +133,8 @@ ROUTES = {
             _ENGINES,
             _cases(_FULL, _FASTEST, *_FILE_MEMORY),
         ),
-        Route("small-files", SmallFiles, Parquet, _ENGINES, _cases(_PARTS, _FASTEST, *_FILE_MEMORY)),
+        Route(
+            "small-files", SmallFiles, Parquet, _ENGINES, _cases(_PARTS, _FASTEST, *_FILE_MEMORY)
+        ),
     )
 }

@@ -100,7 +100,9 @@ class Runner:
         figures = {"wall": best.wall, "cpu": best.cpu, "memory": max(u.memory for u in usages)}
         result = Result(tool, figures, len(usages), stopped=best.stopped)
         # A floor that only reads leaves nothing to check.
-        if not usages[-1].stopped and (tool != FLOOR or type(target).load_floor != Store.load_floor):
+        if not usages[-1].stopped and (
+            tool != FLOOR or type(target).load_floor != Store.load_floor
+        ):
             self._inspect(target, case, result)
         return result
 

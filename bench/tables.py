@@ -128,9 +128,9 @@ def _nested(rows: int) -> pa.Table:
         [random.words(), random.with_nulls(address, 0.1)], ["name", "address"]
     )
     values = random.lists(random.words, 0, 4)
-    position = np.arange(len(values.values)) - np.asarray(values.offsets)[
-        pc.list_parent_indices(values)
-    ]
+    position = (
+        np.arange(len(values.values)) - np.asarray(values.offsets)[pc.list_parent_indices(values)]
+    )
     keys = pa.array(["source", "campaign", "device", "coupon"]).take(position)
     optional = {
         "customer": customer,

@@ -196,7 +196,15 @@ DLT = _script(
     DATA_WRITER__DISABLE_COMPRESSION="true",
 )
 SLING = Tool(
-    "sling", _sling, "bench-sling", "sling-linux-amd64", {"SLING_DISABLE_TELEMETRY": "true", "SLING_LOADED_AT_COLUMN": "false", "SLING_LOGGING": "NO_COLOR"}
+    "sling",
+    _sling,
+    "bench-sling",
+    "sling-linux-amd64",
+    {
+        "SLING_DISABLE_TELEMETRY": "true",
+        "SLING_LOADED_AT_COLUMN": "false",
+        "SLING_LOGGING": "NO_COLOR",
+    },
 )
 INGESTR = Tool(
     "ingestr", _ingestr, "bench-ingestr", "ingestr", {"INGESTR_DISABLE_TELEMETRY": "true"}

@@ -3,15 +3,14 @@
 // libpq spends about as long on each row as a whole decoder does, so it only connects and sends
 // the query. The reply is drained from the socket, which therefore must not use TLS.
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <array>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include <fcntl.h>
 #include <libpq-fe.h>
+#include <unistd.h>
 
 #include "floor.h"
 

@@ -94,7 +94,9 @@ class MySql(Store):
         return (self.server.data / _TARGET / f"{self.table}.ibd").stat().st_size
 
     def release(self) -> None:
-        others = "FROM information_schema.processlist WHERE id <> connection_id() AND db IS NOT NULL"
+        others = (
+            "FROM information_schema.processlist WHERE id <> connection_id() AND db IS NOT NULL"
+        )
         for statement in self.server.sql(f"SELECT concat('KILL ', id) {others}").splitlines():
             # The session may have ended by itself since.
             with contextlib.suppress(RuntimeError):

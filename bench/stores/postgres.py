@@ -108,7 +108,9 @@ class Postgres(Store):
         """Returns an even share of the source's rows, in COPY's binary format."""
 
         def export(path: Path) -> None:
-            rows = f"SELECT * FROM {self.table} WHERE (ctid::text::point)[0]::int % {parts} = {part}"
+            rows = (
+                f"SELECT * FROM {self.table} WHERE (ctid::text::point)[0]::int % {parts} = {part}"
+            )
             self.server.psql(f"\\copy ({rows}) TO '{path}' (FORMAT binary)", database)
 
         database = self.source_database()
