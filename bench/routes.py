@@ -87,7 +87,7 @@ ROUTES = {
     route.name: route
     for route in (
         Route("postgres-parquet", Postgres, Parquet, _READERS, _cases(_FULL, *_EXPORT)),
-        Route("parquet-write", Memory, Parquet, (*_ENGINES, PYARROW), _WRITE_CASES),
+        Route("parquet-write", Memory, Parquet, (*_ENGINES, tools.DUCKDB_V2, PYARROW), _WRITE_CASES),
         Route(
             "parquet-parquet",
             Parquet,
@@ -116,7 +116,7 @@ ROUTES = {
             # Neither DuckDB nor dlt can merge into the uuid and jsonb columns of the mixed table.
             _SERVER_CASES[:1],
         ),
-        Route("csv-parquet", Csv, Parquet, _ENGINES, _TEXT_CASES),
+        Route("csv-parquet", Csv, Parquet, (*_ENGINES, tools.POLARS_UNTYPED), _TEXT_CASES),
         Route("jsonl-parquet", JsonLines, Parquet, _ENGINES, _TEXT_CASES),
         Route("parquet-csv", Parquet, Csv, _ENGINES, _TEXT_CASES),
         Route(

@@ -61,9 +61,8 @@ class Runner:
         results: dict[str, Result] = {}
         for tool in tools:
             print(f"{route.name}, {case.table}: {tool.name}", file=sys.stderr, flush=True)
-            ours = results.get(BOWSHOT.name)
-            stoppable = ours and is_peer(tool) and not self.patient
-            limit = limit_for(tool, case.targets, ours) if ours and stoppable else None
+            stoppable = is_peer(tool) and not self.patient and BOWSHOT.name in results
+            limit = limit_for(tool, case.targets, results[BOWSHOT.name]) if stoppable else None
             results[tool.name] = self._run_tool(route, case, tool, limit)
         ours, floor = (results.get(tool.name, Result(tool)).figures for tool in (BOWSHOT, FLOOR))
         if ours and floor:

@@ -147,10 +147,13 @@ def _pgcopydb(trial: Trial) -> list[Command]:
     return [[pgcopydb, "copy", "table-data", *_given(flags)]]
 
 
-def _script(name: str, script: str, environment: str, package: str, **env: str) -> Tool:
+def _script(name: str, call: str, environment: str, package: str, **env: str) -> Tool:
+    """`call` is a module of bench.scripts, and any arguments for it."""
+    script, *arguments = call.split()
+
     def commands(trial: Trial) -> list[Command]:
         python = venv(environment) / "bin/python"
-        return [[python, "-m", f"bench.scripts.{script}", trial.task.to_json()]]
+        return [[python, "-m", f"bench.scripts.{script}", trial.task.to_json(), *arguments]]
 
     return Tool(name, commands, environment, package, {"PYTHONPATH": str(ROOT), **env})
 
@@ -183,7 +186,11 @@ BOWSHOT_TENTH = Tool("bowshot-tenth", _bowshot)
 
 DUCKDB = _script("duckdb", "with_duckdb", "bench-python", "duckdb")
 DUCKDB_EXTENDED = _script("duckdb", "with_duckdb", "bench-duckdb", "duckdb")
+# Newer encodings: smaller files, which DuckDB reads more slowly.
+DUCKDB_V2 = _script("duckdb-v2", "with_duckdb v2", "bench-python", "duckdb")
 POLARS = _script("polars", "with_polars", "bench-python", "polars")
+# Leaves a CSV file's dates and timestamps as text.
+POLARS_UNTYPED = _script("polars-untyped", "with_polars text", "bench-python", "polars")
 PYARROW = _script("pyarrow", "with_arrow", "bench-python", "pyarrow")
 ADBC = _script("adbc", "with_arrow", "bench-python", "adbc-driver-postgresql")
 CONNECTORX = _script("connectorx", "with_connectorx", "bench-python", "connectorx")

@@ -15,9 +15,12 @@ from bench.task import Task
 Work = Callable[[], object]
 
 
-def run(prepare: Callable[[Task], Work]) -> None:
-    """Times the work alone: not the interpreter's start, the imports or the preparation."""
-    work = prepare(Task.from_json(sys.argv[1]))
+def run(prepare: Callable[..., Work]) -> None:
+    """Times the work alone: not the interpreter's start, the imports or the preparation.
+
+    The command line holds the task, then any further arguments of `prepare`.
+    """
+    work = prepare(Task.from_json(sys.argv[1]), *sys.argv[2:])
     began, cpu_began = time.monotonic(), _cpu()
     print(json.dumps({"started": began, "cpu": cpu_began}), flush=True)
     work()

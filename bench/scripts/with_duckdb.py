@@ -17,7 +17,7 @@ _READERS = {
 }
 
 
-def prepare(task: Task) -> Work:
+def prepare(task: Task, parquet_version: str = "v1") -> Work:
     settings = {"preserve_insertion_order": False, "autoinstall_known_extensions": False}
     db = duckdb.connect(config=settings)
     db.execute("SET enable_progress_bar = false")
@@ -32,7 +32,7 @@ def prepare(task: Task) -> Work:
         db.register("memory_table", load(task.source))
 
     statements = [_attach(end, name) for name, end in ends.items() if end.is_database]
-    statements.append(_write(_rows(task.source), task))
+    statements.append(_write(_rows(task.source), task, parquet_version))
 
     def copy() -> None:
         db.execute("; ".join(statements))
@@ -55,7 +55,7 @@ def _rows(source: Place) -> str:
     return _READERS[source.kind].format(files)
 
 
-def _write(rows: str, task: Task) -> str:
+def _write(rows: str, task: Task, parquet_version: str) -> str:
     target = task.target
     if task.merge:
         return (
@@ -66,7 +66,7 @@ def _write(rows: str, task: Task) -> str:
         return f"CREATE TABLE target.{target.qualified_table} AS FROM {rows}"
     options = [f"FORMAT {target.kind}"]
     if target.kind == "parquet":
-        options.append(f"COMPRESSION {task.codec}")
+        options.append(f"COMPRESSION {task.codec}, PARQUET_VERSION {parquet_version}")
     if task.partition_by:
         options.append(f"PARTITION_BY ({', '.join(task.partition_by)})")
     return f"COPY (FROM {rows}) TO '{target.location}' ({', '.join(options)})"

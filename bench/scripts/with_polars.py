@@ -10,23 +10,23 @@ from bench.scripts import Work, preload, run
 from bench.task import Task
 
 
-def prepare(task: Task) -> Work:
+def prepare(task: Task, dates: str = "parsed") -> Work:
     if task.source.kind == "memory":
         # Polars has a string layout of its own. The conversion is not timed.
         frame = pl.read_ipc(Path(task.source.location).read_bytes())
         return lambda: frame.write_parquet(task.target.location, compression=task.codec)
     if task.source.is_database or task.target.is_database:
         preload("connectorx", "bench.scripts.arrow_io")
-    return lambda: _write(_read(task), task)
+    return lambda: _write(_read(task, parse_dates=dates == "parsed"), task)
 
 
-def _read(task: Task) -> pl.LazyFrame:
+def _read(task: Task, parse_dates: bool) -> pl.LazyFrame:
     source = task.source
     if source.is_database:
         split = {"partition_on": task.key[0], "partition_num": task.threads}
         return pl.read_database_uri(f"SELECT * FROM {source.table}", source.url, **split).lazy()
     if source.kind == "csv":
-        return pl.scan_csv(source.location, try_parse_dates=True)
+        return pl.scan_csv(source.location, try_parse_dates=parse_dates)
     scan = pl.scan_ndjson if source.kind == "jsonl" else pl.scan_parquet
     return scan(source.location)
 

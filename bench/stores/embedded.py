@@ -42,7 +42,7 @@ class Sqlite(Store):
     def read(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
         with adbc_driver_sqlite.dbapi.connect(self.location()) as db, db.cursor() as cursor:
             # The driver takes its types from the first batch, so that batch holds every row.
-            (rows,) = cursor.execute(f"SELECT count(*) FROM {self.table}").fetchone()
+            rows = cursor.execute(f"SELECT count(*) FROM {self.table}").fetchall()[0][0]
             cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(rows + 1)})
             table = cursor.execute(f"SELECT * FROM {self.table}").fetch_arrow_table()
         return connection.from_arrow(table)
