@@ -1,7 +1,87 @@
 #include "sql/load_options.h"
 
-namespace bowshot {
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
 
-OptionGroup LoadOptions() { return {}; }
+#include "core/context.h"
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace bowshot {
+namespace {
+
+// Choices stand in the order of their enumerators.
+constexpr Option kMergeStrategy{"merge-strategy", Option::Kind::kChoice,
+                                "How rows are merged by --primary-key (default: update_insert)",
+                                "update_insert|delete_insert|insert|update"};
+constexpr Option kDeleteMissing{"delete-missing", Option::Kind::kChoice,
+                                "Delete the rows whose key the source no longer has, or stamp them",
+                                "no|hard|soft"};
+constexpr Option kDeleteWhere{"delete-where", Option::Kind::kText,
+                              "Confine --delete-missing to these rows, in the target's SQL"};
+constexpr Option kSchemaChanges{"schema-changes", Option::Kind::kChoice,
+                                "How far an existing table may be altered (default: widen)",
+                                "none|add|widen|recreate"};
+
+constexpr std::array kOptions = {kMergeStrategy, kDeleteMissing, kDeleteWhere, kSchemaChanges};
+
+template <typename Enum>
+std::optional<Enum> Choice(const Options& options, const Option& option) {
+  const auto text = options.Text(option);
+  if (!text) return std::nullopt;
+  const auto choices = SplitList(option.choices, '|');
+  return static_cast<Enum>(std::ranges::find(choices, *text) - choices.begin());
+}
+
+sql::Action ActionOf(const Job& job) {
+  switch (job.mode) {
+    case Mode::kAppend:
+    case Mode::kSnapshot:
+      return sql::Action::kAppend;
+    case Mode::kIncremental:
+    case Mode::kBackfill:
+      return job.primary_key.empty() ? sql::Action::kAppendUnseen : sql::Action::kMerge;
+    default:
+      return sql::Action::kReplace;
+  }
+}
+
+}  // namespace
+
+OptionGroup LoadOptions() { return {"Loading a database", kOptions}; }
+
+arrow::Result<sql::LoadRules> sql::LoadRules::Of(const Context& context) {
+  const Job& job = context.job();
+  const Options& options = context.options();
+  const auto strategy = Choice<MergeStrategy>(options, kMergeStrategy);
+  LoadRules rules{
+      .action = ActionOf(job),
+      .strategy = strategy.value_or(MergeStrategy::kUpdateInsert),
+      .delete_missing = Choice<DeleteMissing>(options, kDeleteMissing).value_or(DeleteMissing::kNo),
+      .delete_where = options.Text(kDeleteWhere).value_or(""),
+      .schema_changes = Choice<SchemaChanges>(options, kSchemaChanges).value_or(SchemaChanges::kWiden)};
+
+  const bool merges = rules.action == Action::kMerge;
+  const bool deletes = rules.delete_missing != DeleteMissing::kNo;
+  const std::pair<bool, const char*> faults[] = {
+      {strategy && !merges,
+       "--merge-strategy is for --mode incremental or backfill, with --primary-key"},
+      {deletes && !(merges && job.mode == Mode::kIncremental),
+       "--delete-missing is for --mode incremental with --primary-key"},
+      {deletes && job.limit, "--delete-missing with --limit would delete the rows beyond the limit"},
+      {deletes && !job.where.empty() && rules.delete_where.empty(),
+       "--delete-missing with --where would delete every row outside the filter. Say which rows of "
+       "the target may go, with --delete-where"},
+      {!deletes && !rules.delete_where.empty(), "--delete-where is for --delete-missing"},
+      {rules.schema_changes == SchemaChanges::kRecreate && rules.action != Action::kReplace,
+       "--schema-changes recreate is for --mode full-refresh, truncate or definition-only"},
+  };
+  for (const auto& [present, message] : faults) {
+    if (present) return UsageError(message);
+  }
+  return rules;
+}
 
 }  // namespace bowshot

@@ -1,10 +1,42 @@
 #pragma once
 
+#include <string>
+
+#include <arrow/result.h>
+
 #include "core/options.h"
 
 namespace bowshot {
 
+class Context;
+
 // The options of the load modes, which all databases share.
 OptionGroup LoadOptions();
 
+namespace sql {
+
+// What the modes come down to.
+enum class Action {
+  kAppend,
+  kAppendUnseen,  // Leaves out the rows that an earlier run has loaded.
+  kReplace,
+  kMerge,
+};
+
+enum class MergeStrategy { kUpdateInsert, kDeleteInsert, kInsert, kUpdate };
+enum class DeleteMissing { kNo, kHard, kSoft };
+enum class SchemaChanges { kNone, kAdd, kWiden, kRecreate };
+
+// What a job asks of a database target.
+struct LoadRules {
+  Action action = Action::kAppend;
+  MergeStrategy strategy = MergeStrategy::kUpdateInsert;
+  DeleteMissing delete_missing = DeleteMissing::kNo;
+  std::string delete_where;
+  SchemaChanges schema_changes = SchemaChanges::kWiden;
+
+  static arrow::Result<LoadRules> Of(const Context& context);
+};
+
+}  // namespace sql
 }  // namespace bowshot

@@ -9,15 +9,11 @@
 #include "core/types.h"
 
 namespace bowshot::sql {
-namespace {
 
-// Puts a user's SQL in parentheses that a comment at its end cannot swallow.
 std::string Enclose(const std::string& text) {
   const bool commented = text.find("--") != std::string::npos || text.find('#') != std::string::npos;
   return "(" + text + (commented ? "\n)" : ")");
 }
-
-}  // namespace
 
 Select Select::Of(const Dialect& dialect, const ReadRequest& request, const TableName& table) {
   Select select{.from = dialect.Quote(table), .limit = request.limit};

@@ -28,14 +28,17 @@ struct Select {
   // Takes the query, or else `table`, and `where` and `limit`.
   static Select Of(const Dialect& dialect, const ReadRequest& request, const TableName& table);
 
-  // Adds the key range; and with a limit, orders by the job's update key, so that the next run
-  // goes on where this one ends. `fields` are the source's columns.
+  // Adds the key range; and with a limit, orders by the job's update key, so that the earliest
+  // rows are taken. `fields` are the source's columns.
   arrow::Status Restrict(const Dialect& dialect, const arrow::FieldVector& fields,
                          const std::optional<KeyRange>& range, const Job& job);
 
   // A query to which nothing was added is returned as it was written.
   std::string ToSql(const Dialect& dialect) const;
 };
+
+// Puts a user's SQL in parentheses that a comment at its end cannot swallow.
+std::string Enclose(const std::string& text);
 
 // Returns the positions in `fields` of ReadRequest::columns, or of all if that is empty.
 arrow::Result<std::vector<int>> PickColumns(const arrow::FieldVector& fields,
