@@ -56,6 +56,7 @@ struct Report {
   int64_t rows = 0;
   int64_t bytes = 0;  // Of the rows as Arrow data.
   double seconds = 0;
+  std::string watermark;  // Of an incremental run: the highest update key read, if any.
   std::map<std::string, int64_t> counts;  // Such as "bytes written" or "rows rejected".
 };
 

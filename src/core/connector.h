@@ -10,6 +10,7 @@
 
 namespace bowshot {
 
+class Catalog;
 class Context;
 class Source;
 class Target;
@@ -33,6 +34,7 @@ struct Connector {
                                                         Context&) = nullptr;
   arrow::Result<std::unique_ptr<Target>> (*open_target)(const Location&, const TargetRequest&,
                                                         Context&) = nullptr;
+  arrow::Result<std::unique_ptr<Catalog>> (*open_catalog)(const Location&, Context&) = nullptr;
 };
 
 }  // namespace bowshot

@@ -31,9 +31,10 @@ bool IsWordLetter(char c) { return std::isalnum(static_cast<unsigned char>(c)) !
 
 }  // namespace
 
-Context::Context(Job job, Monitor monitor)
+Context::Context(Job job, Monitor monitor, Commons commons)
     : job_(std::move(job)),
       monitor_(std::move(monitor)),
+      commons_(commons),
       options_(job_.options),
       threads_(ThreadsFor(job_)),
       worker_memory_(job_.memory > 0 ? job_.memory / threads_ : kDefaultWorkerMemory),

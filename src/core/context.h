@@ -18,6 +18,16 @@
 
 namespace bowshot {
 
+class ConnectionPool;
+class WorkerSlots;
+
+// What the streams of one replication share. Each is empty for a lone copy.
+struct Commons {
+  ConnectionPool* connections = nullptr;
+  WorkerSlots* slots = nullptr;
+  std::string_view run_id;
+};
+
 // A file that a run writes beside its target, such as its rejected rows. Destroying it
 // unpublished discards it.
 class SideFile {
@@ -30,9 +40,10 @@ class SideFile {
 // sources and sinks of the run. Thread-safe.
 class Context {
  public:
-  explicit Context(Job job = {}, Monitor monitor = {});
+  explicit Context(Job job = {}, Monitor monitor = {}, Commons commons = {});
 
   const Job& job() const { return job_; }
+  const Commons& commons() const { return commons_; }
   const Options& options() const { return options_; }
 
   int threads() const { return threads_; }
@@ -78,6 +89,7 @@ class Context {
 
   const Job job_;
   const Monitor monitor_;
+  const Commons commons_;
   const Options options_;
   const int threads_;
   const int64_t worker_memory_;

@@ -23,7 +23,9 @@ class Tag final : public arrow::StatusDetail {
 };
 
 const auto kUsage = std::make_shared<Tag>("usage");
+const auto kUnknownColumn = std::make_shared<Tag>("unknown column");
 const auto kGuessMissed = std::make_shared<Tag>("guess missed");
+const auto kTransient = std::make_shared<Tag>("transient");
 
 // Keeps a value to one short line.
 std::string Excerpt(std::string_view value) {
@@ -49,7 +51,15 @@ arrow::Status UsageError(std::string message) {
   return {arrow::StatusCode::Invalid, std::move(message), kUsage};
 }
 
-bool IsUsageError(const arrow::Status& status) { return status.detail() == kUsage; }
+arrow::Status UnknownColumn(std::string message) {
+  return {arrow::StatusCode::Invalid, std::move(message), kUnknownColumn};
+}
+
+bool IsUnknownColumn(const arrow::Status& status) { return status.detail() == kUnknownColumn; }
+
+bool IsUsageError(const arrow::Status& status) {
+  return status.detail() == kUsage || IsUnknownColumn(status);
+}
 
 arrow::Status Refusal(std::string_view column, std::string_view value, std::string_view reason,
                       std::string_view remedy) {
@@ -62,6 +72,12 @@ arrow::Status GuessMissed(std::string what) {
 }
 
 bool IsGuessMissed(const arrow::Status& status) { return status.detail() == kGuessMissed; }
+
+arrow::Status Transient(const arrow::Status& status) {
+  return status.ok() ? status : status.WithDetail(kTransient);
+}
+
+bool IsTransient(const arrow::Status& status) { return status.detail() == kTransient; }
 
 arrow::Status Within(std::string_view where, const arrow::Status& status) {
   return status.ok() ? status : status.WithMessage(where, ": ", status.message());

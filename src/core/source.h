@@ -50,9 +50,11 @@ struct ReadRequest {
 
 // A part of a source that can be read alone.
 struct Split {
-  std::string token;  // All that Source::Open() needs. Opaque; may be sent to another process.
-  std::string label;  // For people: "pages 0 to 4095".
-  int64_t bytes = 0;  // Estimated size as Arrow data; 0 when unknown.
+  std::string token;     // All that Source::Open() needs. Opaque; may be sent to another process.
+  std::string label;     // For people: "pages 0 to 4095".
+  int64_t bytes = 0;     // Estimated size as Arrow data; 0 when unknown.
+  std::string origin;    // The URL of the one file that it is part of, if any.
+  int64_t modified = 0;  // When that file was last written, in microseconds since 1970.
 };
 
 // The batches of one split. Not thread-safe.
@@ -72,6 +74,8 @@ struct SourceTraits {
   bool ordered = false;
   // Some type is a guess, so a reader may return GuessMissed().
   bool guessed = false;
+  // Survey() may find further columns.
+  bool open_ended = false;
   LaneOffer lanes;
 };
 

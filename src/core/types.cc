@@ -199,7 +199,7 @@ arrow::Result<int> RequireColumn(const arrow::FieldVector& fields, std::string_v
   } else if (!names.empty() && names.size() <= 20) {
     message += " among " + Join(names, ", ");
   }
-  return UsageError(message);
+  return UnknownColumn(message);
 }
 
 }  // namespace bowshot

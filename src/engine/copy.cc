@@ -114,6 +114,13 @@ class Route {
     return plan;
   }
 
+  arrow::Result<Plan> Explain() {
+    Decision decision;
+    ARROW_RETURN_NOT_OK(
+        StartOverOnMiss(context_, {&reading_.source()}, [&] { return Decide().Value(&decision); }));
+    return Describe(decision);
+  }
+
   arrow::Result<Report> Run() {
     Source& source = reading_.source();
     // Without a second chance, or without rows to check a guess against, look first.
@@ -214,8 +221,7 @@ arrow::Result<Report> RunCopy(Context& context) {
 
 arrow::Result<Plan> RunPlan(Context& context) {
   ARROW_ASSIGN_OR_RAISE(auto route, Route::Open(context, /*dry_run=*/true));
-  ARROW_ASSIGN_OR_RAISE(const Decision decision, route.Decide());
-  return route.Describe(decision);
+  return route.Explain();
 }
 
 }  // namespace

@@ -60,8 +60,8 @@ class Reading {
   std::optional<std::shared_ptr<arrow::Scalar>> watermark_;
 };
 
-// Runs `attempt`. If a guessed type turns out wrong, surveys the sources and runs it once more.
-// A failed attempt must leave nothing behind.
+// Runs `attempt`. If a guessed type turns out wrong, or a column may yet turn up, surveys the
+// sources and runs it once more. A failed attempt must leave nothing behind.
 arrow::Status StartOverOnMiss(Context& context, const std::vector<Source*>& sources,
                               const std::function<arrow::Status()>& attempt);
 
