@@ -1,1 +1,2 @@
-bowshot_library(sqlite RECURSE PUBLIC bowshot_sql)
+find_library(LIBSQLITE sqlite3 REQUIRED)
+bowshot_library(sqlite RECURSE PUBLIC bowshot_sql ${LIBSQLITE})
