@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include <arrow/result.h>
+
+#include "core/connector.h"
+#include "core/sink.h"
+
+namespace bowshot::adbc {
+
+arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
+                                                  const TargetRequest& request, Context& context);
+
+}  // namespace bowshot::adbc
