@@ -10,6 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
+from bench import sling
 from bench.data import CACHE, remove
 from bench.isolation import isolate
 from bench.report import JSON_VERSION, Report, machine
@@ -17,7 +18,7 @@ from bench.results import judge, passed
 from bench.routes import ROUTES, Case, Route
 from bench.runner import SCRATCH, Runner, tools_of
 from bench.stores.base import Servers
-from bench.tools import Tool
+from bench.tools import SLING, Tool
 from tools.dev.environments import ROOT, conda, venv
 
 Plan = list[tuple[Route, Case, list[Tool]]]
@@ -70,13 +71,16 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _plan(args: argparse.Namespace, parser: argparse.ArgumentParser) -> Plan:
-    if unknown := set(args.routes) - set(ROUTES):
+    groups = {route.group for route in ROUTES.values() if route.group}
+    if unknown := set(args.routes) - set(ROUTES) - groups:
         parser.error(f"no route {', '.join(unknown)}; choose from {', '.join(ROUTES)}")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     plan = [
         (route, dataclasses.replace(case, rows=args.rows or round(case.rows * args.scale)), tools)
-        for route in (ROUTES[name] for name in args.routes or ROUTES)
+        for name in args.routes or ROUTES
+        for route in ROUTES.values()
+        if name in (route.name, route.group)
         for case in route.cases
         if case.table in (args.table or [case.table]) and args.codec in (None, case.codec)
         if (tools := tools_of(route, case, args.only))
@@ -91,11 +95,13 @@ def _plan(args: argparse.Namespace, parser: argparse.ArgumentParser) -> Plan:
 
 def _install(plan: Plan) -> None:
     servers = {end.environment for route, _, _ in plan for end in (route.source, route.target)}
-    for name in sorted({"bench-sqlite", *servers} - {""}):
+    for name in sorted(servers - {""}):
         conda(name)
     peers = {tool.environment for _, _, tools in plan for tool in tools}
     for name in sorted({"bench-data", "bench-duckdb", *peers} - {""}):
         venv(name)
+    if SLING.environment in peers:
+        sling.install()
 
 
 def _run(runner: Runner, plan: Plan, json_path: Path) -> int:

@@ -28,9 +28,10 @@ _SAMPLE_SECONDS = 0.05
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 
-# A process inherits the memory peak of the one that forked it. So a small shell forks the command
-# and exits, and this process, as the subreaper, becomes the parent.
-_LAUNCHER = ["/bin/sh", "-c", '"$@" </dev/null >>stdout 2>>stderr & echo $!', "sh"]
+# A process inherits the memory peak of the one that forked it. So setsid, which is small, forks
+# the command and exits, and this process, as the subreaper, becomes the parent.
+_SCRIPT = 'echo $$; exec "$@" </dev/null >>stdout 2>>stderr'
+_LAUNCHER = ["setsid", "--fork", "sh", "-c", _SCRIPT, "sh"]
 
 
 class CommandFailed(Exception):

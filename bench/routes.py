@@ -11,6 +11,7 @@ from bench.stores.embedded import DuckDb, Sqlite
 from bench.stores.files import Csv, JsonLines, Memory, Parquet, Partitions, SmallFiles
 from bench.stores.mysql import MySql
 from bench.stores.postgres import Postgres, PostgresMerge
+from bench.stores.schemas import ParquetFolder, PostgresSchema, UpToDateSchema
 from bench.tools import ADBC, CONNECTORX, DUCKDB, DUCKDB_EXTENDED, POLARS, PYARROW, Tool
 
 
@@ -29,6 +30,8 @@ class Route:
     target: type[Store]
     peers: tuple[Tool, ...]
     cases: tuple[Case, ...]
+    # A further name, which selects several routes at once.
+    group: str = ""
 
 
 def _cases(sizes: dict[str, int], *targets: Target, codec: str = "snappy") -> tuple[Case, ...]:
@@ -41,6 +44,13 @@ def _times_as_fast(factor: float) -> Target:
 
 def _ahead_of_loaders(factor: float) -> tuple[Target, ...]:
     return tuple(Target("wall", 1 / factor, only(tool)) for tool in (tools.SLING, tools.DLT))
+
+
+def _replication(name: str, target: type[Store], factor: float) -> Route:
+    cases = _cases(_PARTS, Target("wall", 1 / factor, only(tools.SLING)))
+    return Route(
+        f"replication-{name}", PostgresSchema, target, (tools.SLING,), cases, "replication"
+    )
 
 
 def _memory(megabytes: int) -> Target:
@@ -70,7 +80,8 @@ _WRITE = (_times_as_fast(2), Target("size", 1.05, PEERS), *_READS_AS_FAST)
 
 _SERVER_CASES = _cases(_LOADED, *_DATABASE, _HALF_THE_CPU, _memory(250))
 _SQLITE_CASES = _cases(_LOADED, *_DATABASE, _memory(250))
-_DUCKDB_CASES = _cases(_LOADED, *_DATABASE, _HALF_THE_CPU, Target("memory-above-floor", 250 * MB))
+# DuckDB runs inside the client. Its own memory is taken to be the floor's.
+_DUCKDB_CASES = _cases(_LOADED, *_DATABASE, Target("memory-above-floor", 250 * MB))
 _TEXT_CASES = _cases(_FULL, _times_as_fast(2), *_FILE_MEMORY)
 _WRITE_CASES = (
     *_cases({"lineitem": _FULL["lineitem"]}, *_WRITE_BEST),
@@ -87,7 +98,9 @@ ROUTES = {
     route.name: route
     for route in (
         Route("postgres-parquet", Postgres, Parquet, _READERS, _cases(_FULL, *_EXPORT)),
-        Route("parquet-write", Memory, Parquet, (*_ENGINES, tools.DUCKDB_V2, PYARROW), _WRITE_CASES),
+        Route(
+            "parquet-write", Memory, Parquet, (*_ENGINES, tools.DUCKDB_V2, PYARROW), _WRITE_CASES
+        ),
         Route(
             "parquet-parquet",
             Parquet,
@@ -136,5 +149,8 @@ ROUTES = {
         Route(
             "small-files", SmallFiles, Parquet, _ENGINES, _cases(_PARTS, _FASTEST, *_FILE_MEMORY)
         ),
+        _replication("postgres", PostgresSchema, 3),
+        _replication("parquet", ParquetFolder, 3),
+        _replication("unchanged", UpToDateSchema, 5),
     )
 }

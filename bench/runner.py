@@ -18,8 +18,6 @@ from bench.measure import CommandFailed, Limit, Usage, measure
 from bench.results import Result, is_peer, limit_for
 from bench.routes import Case, Route
 from bench.stores.base import THREADS, Servers, Store
-from bench.stores.files import Partitions
-from bench.stores.postgres import PostgresMerge
 from bench.tables import TABLES
 from bench.task import Task
 from bench.tools import BOWSHOT, BOWSHOT_TENTH, FLOOR, Tool, Trial, Unavailable
@@ -134,8 +132,8 @@ def _fresh_trial(case: Case, source: Store, target: Store) -> Trial:
         THREADS,
         case.codec,
         table.key,
-        partition_by=table.partition_by if isinstance(target, Partitions) else (),
-        merge=isinstance(target, PostgresMerge),
+        partition_by=table.partition_by if target.partitioned else (),
+        merge=target.merges,
     )
     return Trial(task, source, target)
 

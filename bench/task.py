@@ -6,6 +6,8 @@ import json
 from dataclasses import asdict, dataclass
 
 DATABASES = ("postgres", "mysql", "sqlite", "duckdb")
+# In place of a table's name, asks for a replication of the whole schema.
+EVERY_TABLE = "*"
 
 
 @dataclass(frozen=True)

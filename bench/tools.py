@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench import programs
+from bench import programs, sling
 from bench.measure import Command
 from bench.stores.base import Store
 from bench.stores.postgres import Postgres
-from bench.task import Place, Task
+from bench.task import EVERY_TABLE, Place, Task
 from tools.dev.environments import ROOT, conda, venv
 
 
@@ -47,6 +46,8 @@ class Tool:
 def _bowshot(trial: Trial) -> list[Command]:
     task = trial.task
     source, target = task.source, task.target
+    if source.table == EVERY_TABLE:
+        return [_replicate(programs.BOWSHOT, trial)]
     if source.kind == "memory":
         writer = programs.native("parquet_write")
         return [[writer, source.location, target.location, task.codec, str(task.threads)]]
@@ -77,25 +78,32 @@ def _sling(trial: Trial) -> list[Command]:
         "--mode": "incremental" if task.merge else "full-refresh",
         "--primary-key": task.merge and ",".join(task.key),
     }
-    _install_duckdb_extensions(trial.target.scratch, "json", "httpfs")
-    sling = programs.packaged("bench-sling", "sling_linux_*/bin/sling-linux-*")
-    settings = [
-        f"DUCKDB_PATH={programs.duckdb_shell()}",
-        f"SQLITE_PATH={conda('bench-sqlite') / 'bin/sqlite3'}",
+    settings = sling.environment(trial.target.scratch) | {
+        "SLING_LOADED_AT_COLUMN": "false",
         # Skips the staging table, and with it the promise of all or nothing.
-        f"SLING_DIRECT_INSERT={json.dumps(not task.merge)}",
-    ]
-    return [["env", *settings, sling, "run", *_given(flags)]]
+        "SLING_DIRECT_INSERT": json.dumps(not task.merge),
+    }
+    if source.table == EVERY_TABLE:
+        return [_with(settings, _replicate(sling.install(), trial))]
+    return [_with(settings, [sling.install(), "run", *_given(flags)])]
 
 
-def _install_duckdb_extensions(home: Path, *names: str) -> None:
-    """Puts extensions where DuckDB looks before it downloads them."""
-    platform = "linux_arm64" if os.uname().machine == "aarch64" else "linux_amd64"
-    for name in names:
-        extension = programs.packaged("bench-duckdb", f"*/extensions/*/{name}.duckdb_extension")
-        folder = home / ".duckdb" / "extensions" / extension.parent.name / platform
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / extension.name).symlink_to(extension)
+def _replicate(program: Path, trial: Trial) -> Command:
+    """bowshot and Sling are given the same file and the same connections."""
+    task, target = trial.task, trial.task.target
+    connections = {"SOURCE": _without_tls(task.source)}
+    defaults: dict[str, object] = {"mode": "full-refresh"}
+    if target.is_database:
+        connections["TARGET"] = _without_tls(target)
+        defaults["object"] = "public.{stream_table}"
+    else:
+        defaults["object"] = f"file://{target.location}{{stream_table}}.parquet"
+    if task.merge:
+        defaults |= {"mode": "incremental", "primary_key": task.key, "update_key": task.key[0]}
+    ends = {"source": "SOURCE", "target": "TARGET" if target.is_database else "LOCAL"}
+    file = trial.target.scratch / "replication.yaml"
+    file.write_text(json.dumps({**ends, "defaults": defaults, "streams": {"public.*": None}}))
+    return _with(connections, [program, "run", "-r", file])
 
 
 def _ingestr(trial: Trial) -> list[Command]:
@@ -118,8 +126,8 @@ def _ingestr(trial: Trial) -> list[Command]:
     manifest.write_text(f"[Driver]\nentrypoint = 'duckdb_adbc_init'\nshared = '{library}'\n")
     ingestr = venv("bench-ingestr") / "bin/ingestr"
     # That driver needs a newer C++ library than the system may have.
-    libraries = ["env", f"LD_LIBRARY_PATH={library.parent}"] * (target.kind == "duckdb")
-    return [[*libraries, ingestr, "ingest", "--yes", "--no-load-timestamp", *_given(flags)]]
+    libraries = {"LD_LIBRARY_PATH": str(library.parent)} if target.kind == "duckdb" else {}
+    return [_with(libraries, [ingestr, "ingest", "--yes", "--no-load-timestamp", *_given(flags)])]
 
 
 def _psql(trial: Trial) -> list[Command]:
@@ -171,6 +179,10 @@ def _given(flags: Mapping[str, str | bool]) -> list[str]:
     return [word for flag, value in flags.items() if value for word in (flag, str(value))]
 
 
+def _with(variables: Mapping[str, str], command: Command) -> Command:
+    return ["env", *(f"{name}={value}" for name, value in variables.items()), *command]
+
+
 def _without_tls(place: Place) -> str:
     return place.url + "?sslmode=disable" * (place.kind == "postgres")
 
@@ -202,17 +214,7 @@ DLT = _script(
     RUNTIME__DLTHUB_TELEMETRY="false",
     DATA_WRITER__DISABLE_COMPRESSION="true",
 )
-SLING = Tool(
-    "sling",
-    _sling,
-    "bench-sling",
-    "sling-linux-amd64",
-    {
-        "SLING_DISABLE_TELEMETRY": "true",
-        "SLING_LOADED_AT_COLUMN": "false",
-        "SLING_LOGGING": "NO_COLOR",
-    },
-)
+SLING = Tool("sling", _sling, "bench-sling", "sling-linux-amd64")
 INGESTR = Tool(
     "ingestr", _ingestr, "bench-ingestr", "ingestr", {"INGESTR_DISABLE_TELEMETRY": "true"}
 )

@@ -44,6 +44,10 @@ class Store:
 
     # The conda environment of its server, which is installed while there is still a network.
     environment: ClassVar[str] = ""
+    # Whether, as a target, it holds rows already, and is to be merged into.
+    merges: ClassVar[bool] = False
+    # Whether, as a target, it is to be split by the table's partition columns.
+    partitioned: ClassVar[bool] = False
 
     @property
     def table(self) -> str:

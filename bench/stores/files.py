@@ -69,6 +69,8 @@ class SmallFiles(Parquet):
 
 
 class Partitions(Parquet):
+    partitioned = True
+
     def location(self) -> str:
         return f"{self.scratch / self.table}/"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -40,7 +39,7 @@ _TYPES = {
     "extension<arrow.uuid>": "uuid",
     "extension<arrow.json>": "jsonb",
 }
-_TARGET = "target"
+TARGET = "target"
 
 
 def _start() -> contextlib.AbstractContextManager[Server]:
@@ -66,21 +65,26 @@ class Postgres(Store):
         return self.database(self.data.name, lambda: f"{self.fill()}; {index}")
 
     def location(self) -> str:
-        return self.server.url(_TARGET)
+        return self.server.url(TARGET)
 
     def target(self) -> Place:
-        self.recreate(_TARGET)
+        self.recreate(TARGET)
         return Place("postgres", self.location(), self.table)
 
     def read(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
         with adbc_driver_postgresql.dbapi.connect(self.location()) as db, db.cursor() as cursor:
-            table = cursor.execute(f"SELECT * FROM {self.table}").fetch_arrow_table()
+            table = cursor.execute(self.query()).fetch_arrow_table()
         # The driver wraps numeric and uuid in extension types that DuckDB does not know.
         plain = [pa.field(f.name, getattr(f.type, "storage_type", f.type)) for f in table.schema]
         return connection.from_arrow(table.cast(pa.schema(plain)))
 
+    def query(self) -> str:
+        """Returns the query that reads the output."""
+        return f"SELECT * FROM {self.table}"
+
     def size(self) -> int:
-        return int(self.server.psql(f"SELECT pg_total_relation_size('{self.table}')", _TARGET))
+        tables = "pg_stat_user_tables WHERE schemaname = 'public'"
+        return int(self.server.psql(f"SELECT sum(pg_table_size(relid)) FROM {tables}", TARGET))
 
     def release(self) -> None:
         self.server.psql(
@@ -99,7 +103,7 @@ class Postgres(Store):
 
     def create_target(self) -> None:
         """Creates the empty table, for a tool that does not."""
-        self.server.psql(f"CREATE TABLE {self.table} ({self.columns(_TYPES)})", _TARGET)
+        self.server.psql(f"CREATE TABLE {self.table} ({self.columns(_TYPES)})", TARGET)
 
     def psql(self, statements: str) -> Command:
         return [program("psql"), "--no-psqlrc", f"--command={statements}", self.location()]
@@ -142,7 +146,9 @@ class Postgres(Store):
 class PostgresMerge(Postgres):
     """As a source, new versions of a tenth of the rows. As a target, all the old rows."""
 
-    @functools.cached_property
+    merges = True
+
+    @property
     def _changed(self) -> str:
         return f"{self.data.table.key[0]} % 10 = 3"
 
@@ -155,8 +161,8 @@ class PostgresMerge(Postgres):
     def target(self) -> Place:
         key = f"ALTER TABLE {self.table} ADD PRIMARY KEY ({', '.join(self.data.table.key)})"
         before = self.database(f"{self.data.name}_before", lambda: f"{self.fill()}; {key}")
-        self.recreate(_TARGET, template=before)
-        self.server.psql(f"SELECT pg_prewarm('{self.table}')", _TARGET)
+        self.recreate(TARGET, template=before)
+        self.server.psql(f"SELECT pg_prewarm('{self.table}')", TARGET)
         return Place("postgres", self.location(), self.table)
 
     def expected(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
