@@ -80,6 +80,8 @@ def _sling(trial: Trial) -> list[Command]:
     }
     settings = sling.environment(trial.target.scratch) | {
         "SLING_LOADED_AT_COLUMN": "false",
+        # Does not count the bytes that it writes, which costs time.
+        "SLING_PROCESS_BW": "false",
         # Skips the staging table, and with it the promise of all or nothing.
         "SLING_DIRECT_INSERT": json.dumps(not task.merge),
     }
@@ -117,6 +119,7 @@ def _ingestr(trial: Trial) -> list[Command]:
         "--incremental-strategy": "merge" if task.merge else "append",
         "--primary-key": task.merge and ",".join(task.key),
         "--extract-partition-by": source.kind in ("postgres", "mysql") and task.key[0],
+        "--extract-parallelism": str(task.threads),
         "--progress": "log",
     }
     # ingestr downloads DuckDB's driver unless one is installed.
