@@ -51,6 +51,42 @@ class PrinterOf final : public ColumnPrinter {
   const Function print_;
 };
 
+class StringPrinter final : public ColumnPrinter {
+ public:
+  explicit StringPrinter(const arrow::Array& values) : values_(values.data()) {}
+
+  void Print(int64_t row, TextBuffer& out) const override {
+    if (values_.IsValid(row)) out.Append(values_.GetView(row));
+  }
+
+  // The values lie end to end, so one copy takes them all, unless there is text under a NULL.
+  void PrintRows(int64_t first, int64_t count, TextBuffer& out, size_t* ends) const override {
+    const int32_t* const offsets = values_.raw_value_offsets() + first;
+    const size_t shift = out.size() - offsets[0];
+    for (int64_t i = 0; i < count; ++i) ends[i] = shift + offsets[i + 1];
+    if (!HasTextUnderNull(first, count)) {
+      return out.Append({reinterpret_cast<const char*>(values_.raw_data()) + offsets[0],
+                         static_cast<size_t>(offsets[count] - offsets[0])});
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      Print(first + i, out);
+      ends[i] = out.size();
+    }
+  }
+
+ private:
+  bool HasTextUnderNull(int64_t first, int64_t count) const {
+    if (values_.null_count() == 0) return false;
+    int32_t hidden = 0;
+    for (int64_t row = first; row < first + count; ++row) {
+      hidden |= values_.value_length(row) * !arrow::bit_util::GetBit(values_.null_bitmap_data(), values_.offset() + row);
+    }
+    return hidden != 0;
+  }
+
+  const arrow::StringArray values_;
+};
+
 // Makes the printer of one array.
 class Factory {
  public:
@@ -187,10 +223,8 @@ Printer Factory::Intervals() const {
 }
 
 Printer Factory::Strings(bool are_json) const {
+  if (!json_) return std::make_unique<StringPrinter>(values_);
   auto values = Copy<arrow::StringArray>();
-  if (!json_) {
-    return From([values](int64_t row, TextBuffer& out) { out.Append(values->GetView(row)); });
-  }
   if (!are_json) {
     return From(
         [values](int64_t row, TextBuffer& out) { PrintJsonString(values->GetView(row), out); });

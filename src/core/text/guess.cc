@@ -1,14 +1,16 @@
 #include "core/text/guess.h"
 
 #include <algorithm>
-#include <bit>
 
 #include <arrow/type.h>
 
 #include "core/text/parse.h"
+#include "core/text/parse_padded.h"
 
 namespace bowshot {
 namespace {
+
+constexpr int kSafeDigits = 15;  // So many always fit a double and an int64.
 
 // Other mixtures of cases are more likely words, such as the name Nan.
 bool IsNotFinite(std::string_view text) {
@@ -42,6 +44,43 @@ void TypeGuess::Observe(std::string_view text) {
   ObserveString(text);
 }
 
+void TypeGuess::ObservePadded(std::span<const std::string_view> texts) {
+  for (const std::string_view text : texts) {
+    if (text.data() == nullptr) continue;
+    if (kinds_ == kNumber ? AddShortNumber(text) : kinds_ == kLocal && AddUsualMoment(text)) continue;
+    Observe(text);
+    if (is_text()) return;
+  }
+}
+
+inline bool TypeGuess::AddShortNumber(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const size_t whole = text::padded::CountDigits(text);
+  const size_t scale = whole == text.size() ? 0 : text.size() - whole - 1;
+  int64_t value = 0;
+  if (text.size() > kSafeDigits || !text::padded::ParseWhole(text.data(), whole, value)) return false;
+  if (whole != text.size()) {
+    if (text[whole] != '.' || scale - 1 >= 8) return false;
+    if (!text::padded::ParseDigits(text.data() + whole + 1, scale, value)) return false;
+    traits_ |= kNotInt64;
+  }
+  traits_ |= kFinite;
+  whole_digits_ = std::max<int64_t>(whole_digits_, text[0] == '0' ? 0 : whole);
+  least_scale_ = std::min<int64_t>(least_scale_, scale);
+  scale_ = std::max<int64_t>(scale_, scale);
+  return true;
+}
+
+inline bool TypeGuess::AddUsualMoment(std::string_view text) {
+  // These centuries fit nanoseconds.
+  if (!text.starts_with("19") && !text.starts_with("20")) return false;
+  int64_t value = 0;
+  if (text.size() == 10) return text::padded::ParseDate(text.data(), value);
+  if (!text::padded::ParseTimestamp(text, value)) return false;
+  traits_ |= kTimeOfDay;
+  return true;
+}
+
 void TypeGuess::ObserveString(std::string_view text) {
   if (is_text()) return;
   if (const auto moment = text::ParseTimestamp(text); moment && text::LooksLikeDate(text)) {
@@ -65,7 +104,6 @@ void TypeGuess::ObserveNumber(std::string_view text) {
 }
 
 void TypeGuess::Add(const text::Numeral& number, std::string_view text) {
-  constexpr int64_t kSafeDigits = 15;  // So many always fit a double and an int64.
   kinds_ |= kNumber;
   traits_ |= kFinite;
   const text::Numeral trimmed = number.Trimmed();

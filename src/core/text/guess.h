@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include <arrow/type_fwd.h>
@@ -26,6 +27,8 @@ class TypeGuess {
  public:
   // A text that may be anything, as in CSV. It will fit type() with either ColumnParser::Forms.
   void Observe(std::string_view text);
+  // The same, faster, for what ColumnParser::AppendPadded() takes.
+  void ObservePadded(std::span<const std::string_view> texts);
   // A text that was given as a string, as in JSON: a date, a time or a timestamp, or else text.
   void ObserveString(std::string_view text);
   // A text that was given as a number, in any notation. It will fit with Forms::kAny.
@@ -72,6 +75,8 @@ class TypeGuess {
     kBeyondNanos = 256,
   };
 
+  bool AddShortNumber(std::string_view text);
+  bool AddUsualMoment(std::string_view text);
   void Add(const text::Numeral& number, std::string_view text);
   std::shared_ptr<arrow::DataType> NumberType() const;
   bool Has(Trait trait) const { return (traits_ & trait) != 0; }

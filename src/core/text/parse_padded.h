@@ -36,6 +36,13 @@ inline int64_t JoinDigits(uint64_t digits) {
   return static_cast<int64_t>(fours * (10'000 * 0x1'0000'0000 + 1) >> 32);
 }
 
+// Counts the digits that a text begins with, up to 16.
+inline size_t CountDigits(std::string_view text) {
+  size_t count = std::countr_zero(NonDigits(Load(text.data()) ^ kZeros)) / 8;
+  if (count == 8) count += std::countr_zero(NonDigits(Load(text.data() + 8) ^ kZeros)) / 8;
+  return count < text.size() ? count : text.size();
+}
+
 // Reads from 1 to 8 digits.
 inline bool ParseDigits(const char* text, size_t count, int64_t& value) {
   const uint64_t digits = (Load(text) ^ kZeros) << (64 - 8 * count);
@@ -66,9 +73,7 @@ inline bool ParseDecimal(std::string_view text, int scale, int64_t& unscaled) {
   const bool negative = !text.empty() && text[0] == '-';
   const char* digits = text.data() + negative;
   const size_t size = text.size() - negative;
-  size_t whole = std::countr_zero(NonDigits(Load(digits) ^ kZeros)) / 8;
-  if (whole == 8) whole += std::countr_zero(NonDigits(Load(digits + 8) ^ kZeros)) / 8;
-  whole = whole < size ? whole : size;
+  const size_t whole = CountDigits({digits, size});
   if (whole > 10 || !ParseWhole(digits, whole, unscaled)) return false;
   unscaled *= kPowers[scale];
   if (whole != size) {

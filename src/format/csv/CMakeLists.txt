@@ -1,1 +1,2 @@
-bowshot_library(csv RECURSE PUBLIC bowshot_text)
+find_package(hwy REQUIRED)
+bowshot_library(csv RECURSE PUBLIC bowshot_text PRIVATE hwy::hwy)

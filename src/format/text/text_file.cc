@@ -152,7 +152,7 @@ arrow::Result<TextReader> TextFile::ReadBetween(const Edge& begin, const Edge& e
   auto stream = bytes_.Stream(from, to, {begin.read, end.read});
   if (stream.ok()) stream = Decode(*stream, file.compression, encoding_);
   ARROW_RETURN_NOT_OK(Within(name(), stream.status()));
-  TextReader reader(*this, *std::move(stream), from, seekable() ? to - from : kEnd);
+  TextReader reader(*this, *std::move(stream), from, seekable() ? to : kEnd);
 
   if (begin.offset == 0) {
     constexpr std::string_view kMark = "\xef\xbb\xbf";

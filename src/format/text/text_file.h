@@ -45,6 +45,7 @@ class TextFile {
                                                        const ReadRequest& request, Context& context);
 
   const std::string& name() const { return bytes_.file().name; }
+  int64_t size() const { return bytes_.file().size; }  // As stored.
   Context& context() const { return context_; }
   int64_t max_row_bytes() const { return max_row_bytes_; }
   // Whether reading can begin anywhere: the file is neither compressed nor to be decoded.

@@ -29,11 +29,12 @@ int64_t CountLineEnds(std::string_view text) {
 }  // namespace
 
 TextReader::TextReader(TextFile& file, std::shared_ptr<arrow::io::InputStream> stream,
-                       int64_t offset, int64_t expected_bytes)
+                       int64_t offset, int64_t end)
     : file_(&file),
       stream_(std::move(stream)),
+      end_(end),
       // One byte more than a short part has lets the first read meet its end.
-      chunk_bytes_(std::min(expected_bytes, kChunkBytes - 1) + 1),
+      chunk_bytes_(std::min(end - offset, kChunkBytes - 1) + 1),
       buffer_offset_(offset) {}
 
 arrow::Status TextReader::Fill() {

@@ -27,6 +27,9 @@ class TextReader {
   // Where the view begins in the file's text.
   int64_t offset() const { return buffer_offset_ + static_cast<int64_t>(consumed_); }
 
+  // Where the part ends, or TextFile::kEnd.
+  int64_t end() const { return end_; }
+
   void Consume(size_t bytes) { consumed_ += bytes; }
 
   // Makes the view longer, or reaches the end. What is in the view counts as the start of one row:
@@ -53,13 +56,14 @@ class TextReader {
   friend class TextFile;
 
   TextReader(TextFile& file, std::shared_ptr<arrow::io::InputStream> stream, int64_t offset,
-             int64_t expected_bytes);
+             int64_t end);
 
   arrow::Status Read(size_t bytes);
   arrow::Result<int64_t> LineOf(const char* at);
 
   TextFile* file_;
   std::shared_ptr<arrow::io::InputStream> stream_;
+  int64_t end_;
   size_t chunk_bytes_;
   TextBuffer buffer_;
   int64_t buffer_offset_;
