@@ -6,12 +6,11 @@
 #include <thread>
 #include <utility>
 
-#include <arrow/array.h>
-#include <arrow/record_batch.h>
-#include <arrow/scalar.h>
-#include <arrow/type.h>
 
+
+#include "core/error.h"
 #include "core/strings.h"
+#include "sql/query.h"
 
 namespace bowshot::sql {
 namespace {
@@ -65,6 +64,7 @@ arrow::Status Control::Run(const Script& script, Counts& counts) {
 
 arrow::Status Control::RunStep(const Step& step, Counts& counts) {
   if (step.kind == Step::Kind::kCreate) return session_->Create(step.table, step.columns);
+  if (step.kind == Step::Kind::kExecuteAll) return Within("--pre-sql", session_->ExecuteAll(step.statement).status());
   if (step.kind == Step::Kind::kBegin) {
     if (std::exchange(in_transaction_, true)) return arrow::Status::OK();
     return session_->Transact(Session::Step::kBegin);
@@ -84,15 +84,7 @@ arrow::Result<std::shared_ptr<arrow::Scalar>> Control::Value(
     const std::string& select, const std::shared_ptr<arrow::Field>& field) {
   ARROW_RETURN_NOT_OK(context_.CheckStop());
   context_.Debug(select);
-  ARROW_ASSIGN_OR_RAISE(const auto reader, session_->Query(select, arrow::schema({field})));
-  std::shared_ptr<arrow::Scalar> value;
-  while (true) {
-    ARROW_ASSIGN_OR_RAISE(const auto batch, reader->Next());
-    if (batch == nullptr) return value;
-    if (value == nullptr && batch->num_rows() > 0) {
-      ARROW_ASSIGN_OR_RAISE(value, batch->column(0)->GetScalar(0));
-    }
-  }
+  return QueryValue(*session_, select, field);
 }
 
 void Control::Abandon(const Script& cleanup) {

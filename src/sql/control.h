@@ -30,7 +30,7 @@ class Control {
 
   arrow::Status Run(const Script& script, Counts& counts);
 
-  // Returns the first value of a query's first row, or null if there is no row.
+  // See QueryValue().
   arrow::Result<std::shared_ptr<arrow::Scalar>> Value(const std::string& select,
                                                       const std::shared_ptr<arrow::Field>& field);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -46,6 +47,11 @@ class Session : public Loader {
   // Runs one statement, and returns the rows that it changed, or -1 if that is not known.
   virtual arrow::Result<int64_t> Execute(const std::string& statement) = 0;
 
+  // Runs a user's statements, one or several, in the open transaction if there is one.
+  virtual arrow::Result<int64_t> ExecuteAll(const std::string& statements) {
+    return Execute(statements);
+  }
+
   virtual arrow::Status Transact(Step step) = 0;
 
   // Streams a result whose columns are wanted as `schema`; the caller casts those that come in
@@ -65,6 +71,11 @@ class Session : public Loader {
   // Waits until no other run holds this name, which need not exist, and holds it until the session
   // closes. Called outside transactions, and not with Dialect::single_writer.
   virtual arrow::Status Lock(const TableName& table) = 0;
+
+  // See SqlCatalog::HoldSnapshot(). The session serves nothing else afterwards.
+  virtual arrow::Result<std::map<std::string, std::string>> HoldSnapshot() {
+    return std::map<std::string, std::string>{};
+  }
 
   // Makes an empty table, where only the driver knows the names of the database's types.
   virtual arrow::Status Create(const TableName& table, const std::vector<Column>& /*columns*/) {

@@ -95,7 +95,7 @@ struct Dialect {
   std::string_view truncate = "TRUNCATE TABLE {table}";
   // Follows the column list of an INSERT into a table with an identity column.
   std::string_view override_identity;
-  // Readies staged rows for a merge: ANALYZE {table}.
+  // Readies staged rows for a merge by {columns}: ANALYZE {table} ({columns}).
   std::string_view analyze;
   // For a database that joins only through indexes. Has {index}, {table}, {name} and {columns};
   // {index} is qualified as {table} is, and {name} is the last part of {table}.
@@ -111,6 +111,16 @@ struct Dialect {
   // The size at which the rows lane ends an INSERT.
   int64_t insert_bytes = 512 << 10;
   int64_t insert_rows = 1000;
+
+  // Selects the schema, name and kind ("view" or any other) of the user's tables and views.
+  std::string_view list_tables =
+      "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE "
+      "LOWER(table_schema) NOT IN ('information_schema', 'pg_catalog')";
+  // Selects a row for each column of each index that covers all rows, in the columns' order: the
+  // index's name, 1 if it is unique, and the column's name. {schema} and {name} are literals.
+  std::string_view list_indexes;
+  // {unique} is "UNIQUE " or nothing, and {name} is the last part of {table}.
+  std::string_view add_index = "CREATE {unique}INDEX {index} ON {table} ({columns})";
 
   std::string Quote(std::string_view identifier) const;
   std::string Quote(const TableName& table) const;

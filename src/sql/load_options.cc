@@ -25,7 +25,14 @@ constexpr Option kSchemaChanges{"schema-changes", Option::Kind::kChoice,
                                 "How far an existing table may be altered (default: widen)",
                                 "none|add|widen|recreate"};
 
-constexpr std::array kOptions = {kMergeStrategy, kDeleteMissing, kDeleteWhere, kSchemaChanges};
+constexpr Option kPreSql{"pre-sql", Option::Kind::kText,
+                         "Statements to run in the load's transaction, before the target changes"};
+constexpr Option kIndex{"index", Option::Kind::kList,
+                        "Indexes to make if they are missing: city,(last_name,first_name)"};
+constexpr Option kUnique{"unique", Option::Kind::kList, "Unique indexes, written as for --index"};
+
+constexpr std::array kOptions = {kMergeStrategy, kDeleteMissing, kDeleteWhere, kSchemaChanges,
+                                 kPreSql, kIndex, kUnique};
 
 template <typename Enum>
 std::optional<Enum> Choice(const Options& options, const Option& option) {
@@ -33,6 +40,18 @@ std::optional<Enum> Choice(const Options& options, const Option& option) {
   if (!text) return std::nullopt;
   const auto choices = SplitList(option.choices, '|');
   return static_cast<Enum>(std::ranges::find(choices, *text) - choices.begin());
+}
+
+std::vector<sql::Index> IndexesOf(const Options& options) {
+  std::vector<sql::Index> indexes;
+  for (const Option* option : {&kUnique, &kIndex}) {
+    for (const std::string& item : options.List(*option)) {
+      const bool composite = item.size() > 2 && item.starts_with('(') && item.ends_with(')');
+      indexes.push_back({composite ? SplitList(item.substr(1, item.size() - 2)) : std::vector{item},
+                         option == &kUnique});
+    }
+  }
+  return indexes;
 }
 
 sql::Action ActionOf(const Job& job) {
@@ -61,7 +80,9 @@ arrow::Result<sql::LoadRules> sql::LoadRules::Of(const Context& context) {
       .strategy = strategy.value_or(MergeStrategy::kUpdateInsert),
       .delete_missing = Choice<DeleteMissing>(options, kDeleteMissing).value_or(DeleteMissing::kNo),
       .delete_where = options.Text(kDeleteWhere).value_or(""),
-      .schema_changes = Choice<SchemaChanges>(options, kSchemaChanges).value_or(SchemaChanges::kWiden)};
+      .schema_changes = Choice<SchemaChanges>(options, kSchemaChanges).value_or(SchemaChanges::kWiden),
+.pre_sql = options.Text(kPreSql).value_or(""),
+.indexes = IndexesOf(options)};
 
   const bool merges = rules.action == Action::kMerge;
   const bool deletes = rules.delete_missing != DeleteMissing::kNo;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -27,6 +28,11 @@ enum class MergeStrategy { kUpdateInsert, kDeleteInsert, kInsert, kUpdate };
 enum class DeleteMissing { kNo, kHard, kSoft };
 enum class SchemaChanges { kNone, kAdd, kWiden, kRecreate };
 
+struct Index {
+  std::vector<std::string> columns;
+  bool unique = false;
+};
+
 // What a job asks of a database target.
 struct LoadRules {
   Action action = Action::kAppend;
@@ -34,6 +40,8 @@ struct LoadRules {
   DeleteMissing delete_missing = DeleteMissing::kNo;
   std::string delete_where;
   SchemaChanges schema_changes = SchemaChanges::kWiden;
+  std::string pre_sql;
+  std::vector<Index> indexes;
 
   static arrow::Result<LoadRules> Of(const Context& context);
 };

@@ -120,11 +120,30 @@ arrow::Status PlanSoftDelete(const arrow::FieldVector& offered, LoadPlan& plan) 
       .Value(&stamp.staged);
 }
 
+// Gives the columns of each index the target's spelling.
+arrow::Status SpellIndexes(LoadPlan& plan) {
+  arrow::FieldVector fields = plan.creates ? arrow::FieldVector{} : FieldsOf(plan.table.columns);
+  for (const LoadColumn& column : plan.columns) {
+    if (!column.held) fields.push_back(column.staged.field);
+  }
+  for (Index& index : plan.rules.indexes) {
+    for (std::string& name : index.columns) {
+      ARROW_ASSIGN_OR_RAISE(const int column, RequireColumn(fields, name, index.unique ? "--unique" : "--index"));
+      name = fields[column]->name();
+    }
+  }
+  return arrow::Status::OK();
+}
+
 arrow::Status PlanColumns(const arrow::FieldVector& offered, LoadPlan& plan) {
   const Dialect& dialect = *plan.dialect;
-  ARROW_ASSIGN_OR_RAISE(plan.columns, plan.creates ? NewColumns(dialect, offered, plan.key)
-                                                   : MatchColumns(dialect, offered, plan.key, plan.table,
-                                                                  plan.rules.schema_changes));
+  std::vector<int> indexed = plan.key;
+  for (const Index& index : plan.rules.indexes) {
+    for (const std::string& name : index.columns) indexed.push_back(FindColumn(offered, name).value_or(-1));
+  }
+  ARROW_ASSIGN_OR_RAISE(plan.columns, plan.creates ? NewColumns(dialect, offered, indexed)
+    : MatchColumns(dialect, offered, indexed, plan.table, plan.rules.schema_changes));
+  ARROW_RETURN_NOT_OK(SpellIndexes(plan));
   if (plan.update_key) ARROW_RETURN_NOT_OK(CheckUpdateKey(offered, plan));
   if (plan.rules.delete_missing == DeleteMissing::kSoft) {
     ARROW_RETURN_NOT_OK(PlanSoftDelete(offered, plan));
@@ -155,11 +174,11 @@ Route RouteIntoTable(const LoadPlan& plan, const Job& job) {
     return Route::kScratch;
   }
   if (plan.rules.action == Action::kReplace && !plan.truncates && plan.table.swappable &&
-      !dialect.clone_table.empty()) {
+      !dialect.clone_table.empty() && plan.rules.pre_sql.empty()) {
     return Route::kRename;
   }
   // ALTER TABLE commits, or locks readers out, so it waits until all rows are at hand.
-  const bool alters = any([](const LoadColumn& column) { return !column.held; });
+  const bool alters = any([](const LoadColumn& column) { return !column.held; }) || (!plan.rules.indexes.empty() && !dialect.transactional_ddl);
   return alters || job.verify || !dialect.transactions ? Route::kScratch : Route::kDirect;
 }
 
@@ -223,13 +242,17 @@ void Findings::Add(const Findings& other) {
   too_narrow.insert(other.too_narrow.begin(), other.too_narrow.end());
 }
 
-std::string StagingPrefix(const TableName& table) {
-  // FNV-1a, which is the same in every build: one run must find what another left.
+std::string StableHash(std::string_view text) {
+  // FNV-1a.
   uint64_t hash = 0xcbf2'9ce4'8422'2325;
-  for (const unsigned char byte : table.ToString()) hash = (hash ^ byte) * 0x100'0000'01b3;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100'0000'01b3;
   std::string digits;
   for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[hash >> shift & 15];
-  return "_bowshot_v1_" + digits + "_";
+  return digits;
+}
+
+std::string StagingPrefix(const TableName& table) {
+  return std::string(kStagingPrefix) + StableHash(table.ToString()) + "_";
 }
 
 arrow::Result<LoadPlan> PlanLoad(const Database& database, const Job& job, const LoadRules& rules,

@@ -18,6 +18,8 @@
 
 namespace bowshot::sql {
 
+inline constexpr std::string_view kStagingPrefix = "_bowshot_v1_";
+
 // Holds a staged row's place in the order of the source.
 inline constexpr std::string_view kRowColumn = "_bowshot_row";
 
@@ -72,9 +74,13 @@ struct Findings {
   void Add(const Findings& other);
 };
 
+// Returns 16 hexadecimal digits that are the same in every build.
+std::string StableHash(std::string_view text);
+
 // The names of the staging tables for `table` all begin so, which lets a later run find them.
 std::string StagingPrefix(const TableName& table);
 
+// The indexes of `rules` are those to make.
 arrow::Result<LoadPlan> PlanLoad(const Database& database, const Job& job, const LoadRules& rules,
                                  const Table& table, const arrow::FieldVector& offered);
 

@@ -111,7 +111,7 @@ class Statements {
       if (!column.held || column.generated()) continue;
       const std::string name = "c" + std::to_string(named.size());
       named.push_back(Name(column) + " AS " + name);
-      values.push_back(dialect_.Exact(name, column.staged));
+      values.push_back(&column == &key ? Ordered(name, key) : dialect_.Exact(name, column.staged));
     }
     const std::string order = Ordered(Name(key), key);
     const std::string both = "SELECT " + Join(named, ", ") + ", " + row_ + ", 0 AS held FROM " + stage_ +
@@ -270,8 +270,8 @@ void PrepareStage(const LoadPlan& plan, Script& script) {
                                                                {"columns", dialect.QuoteList(plan.KeyNames())}}),
                       .optional = !dialect.single_writer});
   }
-  if ((joins || plan.row_column) && !dialect.analyze.empty()) {
-    script.push_back({Fill(dialect.analyze, {{"table", stage}})});
+  if (joins && !dialect.analyze.empty()) {
+ script.push_back({Fill(dialect.analyze, {{"table", stage}, {"columns", dialect.QuoteList(plan.KeyNames())}})});
   }
   if (plan.duplicates != LoadPlan::Duplicates::kLeave) script.push_back(Statements(plan).DropDuplicates());
 }

@@ -7,6 +7,7 @@
 #include <arrow/type.h>
 
 #include "core/strings.h"
+#include "sql/indexes.h"
 #include "sql/merge.h"
 
 namespace bowshot::sql {
@@ -35,8 +36,9 @@ class ScriptWriter {
       const TableName schema{.schema = target_.catalog, .name = target_.schema};
       Add(Fill(dialect_.create_schema, {{"schema", dialect_.Quote(schema)}}));
     }
+    if (plan_.route == Route::kDirect) PreSql();
     if (plan_.route == Route::kScratch) {
-      CreateScratch();
+ CreateScratch();
     } else if (plan_.creates) {
       Create(plan_.stage);
     } else if (plan_.route == Route::kRename) {
@@ -51,9 +53,10 @@ class ScriptWriter {
   arrow::Result<Script> Closing() && {
     if (plan_.route == Route::kDirect) {
       AddKey(target_);
-      AfterLoad();
-      Commit();
-    } else if (plan_.route == Route::kRename) {
+AddIndexes(target_);
+ AfterLoad();
+ Commit();
+ } else if (plan_.route == Route::kRename) {
       PutInPlace(plan_.stage, plan_.spare);
     } else {
       PrepareStage(plan_, script_);
@@ -122,6 +125,21 @@ class ScriptWriter {
              {{"table", dialect_.Quote(table)}, {"columns", dialect_.QuoteList(key_)}}));
   }
 
+  void AddIndexes(const TableName& table) {
+    for (const Index& index : plan_.rules.indexes) {
+      Add(Fill(dialect_.add_index, {{"unique", index.unique ? "UNIQUE " : ""},
+                                    {"index", dialect_.Quote(IndexName(dialect_, target_, index))},
+                                    {"table", dialect_.Quote(table)},
+                                    {"name", dialect_.Quote(table.name)},
+                                    {"columns", dialect_.QuoteList(index.columns)}}));
+    }
+  }
+
+  void PreSql() {
+    if (plan_.rules.pre_sql.empty()) return;
+    script_.push_back({.statement = plan_.rules.pre_sql, .kind = Step::Kind::kExecuteAll});
+  }
+
   void Alter(const TableName& table) {
     for (int i = 0; i < std::ssize(plan_.columns); ++i) {
       const LoadColumn& column = plan_.columns[i];
@@ -151,7 +169,9 @@ class ScriptWriter {
   void PutInPlace(const TableName& filled, const TableName& old) {
     if (HasAtomicDdl(dialect_)) return PutInPlaceByTransaction(filled, old.name);
     AddKey(filled);
-    if (!plan_.table.exists) return Rename(filled);
+AddIndexes(filled);
+PreSql();
+ if (!plan_.table.exists) return Rename(filled);
     Add(Fill(dialect_.swap_tables, {{"table", dialect_.Quote(target_)},
                                     {"old", dialect_.Quote(old)},
                                     {"new", dialect_.Quote(filled)}}));
@@ -168,14 +188,16 @@ class ScriptWriter {
     };
     if (key_first) name_key(dialect_.add_named_key, filled);
     Begin();
-    if (plan_.table.exists) Drop(target_);
+PreSql();
+ if (plan_.table.exists) Drop(target_);
     Rename(filled);
     if (key_first) {
       name_key(dialect_.rename_key, target_);
     } else {
       AddKey(target_);
-    }
-    AfterLoad();
+ }
+AddIndexes(target_);
+ AfterLoad();
     Commit();
   }
 
@@ -183,26 +205,33 @@ class ScriptWriter {
     const bool atomic = HasAtomicDdl(dialect_);
     const TableName& table = FillsSpare(plan_) ? plan_.spare : target_;
     if (atomic) BeginPublishing();
-    Create(table);
+if (!FillsSpare(plan_)) PreSql();
+ Create(table);
     if (plan_.rules.strategy != MergeStrategy::kUpdate) InsertStage(plan_, table, script_);
     if (atomic || FillsSpare(plan_)) Drop(plan_.stage);
     if (FillsSpare(plan_)) {
       PutInPlace(table, plan_.stage);
     } else {
       AddKey(table);
-    }
-    if (atomic) Commit();
+AddIndexes(table);
+ }
+ if (atomic) Commit();
     return arrow::Status::OK();
   }
 
   arrow::Status MoveIntoTable() {
     const bool atomic = HasAtomicDdl(dialect_);
-    if (!atomic) Alter(target_);
-    if (dialect_.transactions) BeginPublishing();
+    if (!atomic) {
+Alter(target_);
+AddIndexes(target_);
+}
+ if (dialect_.transactions) BeginPublishing();
+PreSql();
     if (atomic) Alter(target_);
     ARROW_RETURN_NOT_OK(ApplyStage(plan_, findings_, script_));
     if (!dialect_.transactions) return RequireOneChange();
-    AfterLoad();
+if (atomic) AddIndexes(target_);
+ AfterLoad();
     if (atomic) Drop(plan_.stage);
     Commit();
     return arrow::Status::OK();
@@ -214,9 +243,9 @@ class ScriptWriter {
                                   ? rules.strategy == MergeStrategy::kInsert &&
                                         rules.delete_missing == DeleteMissing::kNo
                                   : rules.action != Action::kReplace;
-    if (only_inserts) return arrow::Status::OK();
+    if (only_inserts && rules.pre_sql.empty()) return arrow::Status::OK();
     return arrow::Status::Invalid(
-        "the target has no transactions, so this mode could leave ", Quote(target_.name),
+        "the target has no transactions, so this load could leave ", Quote(target_.name),
         " half changed. Use --mode append, --merge-strategy insert, or a new table with --into.");
   }
 

@@ -10,7 +10,7 @@ namespace bowshot::sql {
 
 // One thing that a load does to the database. `bowshot plan` prints the steps that a copy runs.
 struct Step {
-  enum class Kind { kExecute, kBegin, kCommit, kCreate };
+  enum class Kind { kExecute, kExecuteAll, kBegin, kCommit, kCreate };
 
   std::string statement;
   std::string_view counts;  // The figure that the changed rows add to, if any.

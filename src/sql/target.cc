@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/types.h"
 #include "sql/control.h"
+#include "sql/indexes.h"
 #include "sql/load_options.h"
 #include "sql/load_plan.h"
 #include "sql/publish.h"
@@ -74,7 +75,11 @@ class TableTarget final : public Target {
   arrow::Result<Landing> Accept(const std::shared_ptr<arrow::Schema>& offered) override {
     // A load that was given up may have lost the lock, and the table may have changed since.
     if (std::exchange(attempted_, false)) ARROW_RETURN_NOT_OK(Inspect(table_.name));
-    ARROW_ASSIGN_OR_RAISE(plan_, PlanLoad(*database_, context_.job(), rules_, table_, offered->fields()));
+    LoadRules rules = rules_;
+    if (rules.schema_changes != SchemaChanges::kRecreate) {
+      ARROW_ASSIGN_OR_RAISE(rules.indexes, MissingIndexes(control_.session(), database_->dialect(), table_, rules_.indexes));
+    }
+    ARROW_ASSIGN_OR_RAISE(plan_, PlanLoad(*database_, context_.job(), rules, table_, offered->fields()));
     Landing landing{.lanes = database_->Lanes(plan_.StagedColumns())};
     arrow::FieldVector fields;
     for (const LoadColumn& column : plan_.columns) {

@@ -34,8 +34,7 @@ arrow::Result<std::unique_ptr<Connection>> Connection::Open(const std::string& p
 }
 
 arrow::Result<Statement> Connection::Prepare(const std::string& sql) {
-  stop_ = context_.stop();
-  if (stop_.stop_requested()) stop_ = {};
+  Arm();
   Statement first;
   for (const char* rest = sql.c_str(); *rest != '\0';) {
     sqlite3_stmt* prepared = nullptr;
@@ -73,9 +72,22 @@ arrow::Result<std::vector<std::vector<std::string>>> Connection::Rows(const std:
   }
 }
 
+arrow::Result<int64_t> Connection::ExecuteAll(const std::string& sql) {
+  Arm();
+  const int64_t before = sqlite3_total_changes64(handle());
+  if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) return Error();
+  return sqlite3_total_changes64(handle()) - before;
+}
+
+void Connection::Arm() {
+  stop_ = context_.stop();
+  if (stop_.stop_requested()) stop_ = {};
+}
+
 arrow::Status Connection::Error() const {
   if (stop_.stop_requested()) return arrow::Status::Cancelled("stopped");
-  return arrow::Status::IOError("SQLite: ", sqlite3_errmsg(handle()));
+  const auto error = arrow::Status::IOError("SQLite: ", sqlite3_errmsg(handle()));
+  return sqlite3_errcode(handle()) == SQLITE_BUSY ? Transient(error) : error;
 }
 
 int Connection::OnProgress(void* self) { return static_cast<Connection*>(self)->stop_.stop_requested(); }

@@ -41,6 +41,8 @@ class Connection {
   arrow::Result<bool> Step(sqlite3_stmt* statement);
   // Returns the number of rows changed, if the statement is one that changes rows.
   arrow::Result<int64_t> Execute(const std::string& sql);
+  // Runs several statements, and returns the number of rows that they changed.
+  arrow::Result<int64_t> ExecuteAll(const std::string& sql);
   // Returns each value as text, and NULL as the empty one.
   arrow::Result<std::vector<std::vector<std::string>>> Rows(const std::string& sql);
 
@@ -52,7 +54,8 @@ class Connection {
  private:
   explicit Connection(Context& context) : context_(context) {}
 
-  static int OnProgress(void* self);
+  void Arm();
+ static int OnProgress(void* self);
   static int OnBusy(void* self, int attempts);
 
   Context& context_;

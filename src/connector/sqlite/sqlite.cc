@@ -7,7 +7,7 @@ namespace bowshot {
 
 const Connector& SqliteConnector() {
   static const Connector connector{
-      .pushdown = true, .open_source = sqlite::OpenSource, .open_target = sqlite::OpenTarget};
+      .pushdown = true, .open_source = sqlite::OpenSource, .open_target = sqlite::OpenTarget, .open_catalog = sqlite::OpenCatalog};
   return connector;
 }
 

@@ -19,6 +19,7 @@
 #include "core/context.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "sql/catalog.h"
 #include "sql/target.h"
 
 namespace bowshot::sqlite {
@@ -83,12 +84,18 @@ class SqliteSession final : public sql::Session {
     return connection_->Execute(statement);
   }
 
+  arrow::Result<int64_t> ExecuteAll(const std::string& statements) override {
+    const bool in_transaction = InTransaction();
+    ARROW_ASSIGN_OR_RAISE(const int64_t changed, connection_->ExecuteAll(statements));
+    if (InTransaction() == in_transaction) return changed;
+    return arrow::Status::Invalid("the statements must not end a transaction that they did not begin, or leave one open");
+  }
+
   arrow::Status Transact(Step step) override {
     if (step == Step::kCommit) return Execute("COMMIT").status();
     if (step == Step::kRollback) {
       // Some errors have rolled back already.
-      const bool open = sqlite3_get_autocommit(connection_->handle()) == 0;
-      return open ? Execute("ROLLBACK").status() : arrow::Status::OK();
+      return InTransaction() ? Execute("ROLLBACK").status() : arrow::Status::OK();
     }
     while (true) {
       const arrow::Status begun = Execute("BEGIN IMMEDIATE").status();
@@ -132,7 +139,9 @@ class SqliteSession final : public sql::Session {
   }
 
  private:
-  bool HasMoved() const {
+  bool InTransaction() const { return sqlite3_get_autocommit(connection_->handle()) == 0; }
+
+ bool HasMoved() const {
     int moved = 0;
     sqlite3_file_control(connection_->handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
     return moved != 0;
@@ -182,6 +191,11 @@ arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
   ARROW_ASSIGN_OR_RAISE(std::string path, PathOf(location));
   return sql::MakeTarget(std::make_unique<SqliteDatabase>(std::move(path), request.dry_run, context),
                          request, context);
+}
+
+arrow::Result<std::unique_ptr<Catalog>> OpenCatalog(const Location& location, Context& context) {
+  ARROW_ASSIGN_OR_RAISE(std::string path, PathOf(location));
+  return sql::MakeCatalog(std::make_unique<SqliteDatabase>(std::move(path), /*dry_run=*/false, context));
 }
 
 }  // namespace bowshot::sqlite

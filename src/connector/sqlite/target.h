@@ -11,4 +11,6 @@ namespace bowshot::sqlite {
 arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
                                                   const TargetRequest& request, Context& context);
 
+arrow::Result<std::unique_ptr<Catalog>> OpenCatalog(const Location& location, Context& context);
+
 }  // namespace bowshot::sqlite
