@@ -1,2 +1,4 @@
 find_library(LIBPQ pq REQUIRED)
-bowshot_library(postgres RECURSE PUBLIC bowshot_sql ${LIBPQ})
+# COPY is read from libpq's own TLS session, so this must be the OpenSSL that libpq uses.
+find_package(OpenSSL REQUIRED)
+bowshot_library(postgres RECURSE PUBLIC bowshot_sql ${LIBPQ} PRIVATE OpenSSL::SSL)

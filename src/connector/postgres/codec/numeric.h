@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <arrow/type_fwd.h>
+
+#include "connector/postgres/codec/type.h"
+#include "connector/postgres/codec/wire.h"
+
+namespace bowshot::postgres {
+
+// A numeric on the wire: four 16-bit words, then digits in base 10,000, the most significant
+// first. The server sends no zero digit at either end.
+class Numeric {
+ public:
+  static constexpr uint16_t kPositive = 0;
+  static constexpr uint16_t kNegative = 0x4000;
+  static constexpr uint16_t kInfinity = 0xd000;
+  static constexpr uint16_t kMinusInfinity = 0xf000;
+
+  static bool IsWellFormed(std::string_view bytes) {
+    return bytes.size() >= 8 && bytes.size() == 8 + 2 * size_t{Load<uint16_t>(bytes.data())};
+  }
+
+  explicit Numeric(const char* bytes) : bytes_(bytes) {}
+
+  int size() const { return Load<uint16_t>(bytes_); }
+  int weight() const { return Load<int16_t>(bytes_ + 2); }  // The first digit's power of 10,000.
+  uint16_t sign() const { return Load<uint16_t>(bytes_ + 4); }
+  int display_scale() const { return Load<uint16_t>(bytes_ + 6); }
+  uint16_t digit(int index) const { return Load<uint16_t>(bytes_ + 8 + 2 * index); }
+
+  bool is_finite() const { return (sign() & ~kNegative) == 0; }
+  // The number of decimal digits before the point. For 0.001 it is -2.
+  int IntegerDigits() const;
+  // As the server prints it.
+  std::string ToString() const;
+
+ private:
+  const char* bytes_;
+};
+
+inline constexpr auto kPowersOfTen = [] {
+  std::array<uint64_t, 20> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+// Writes the number as an Arrow decimal of `width` bytes. False if that would change it.
+bool ToDecimal(Numeric number, NumericBounds bounds, int width, char* out);
+
+// ToDecimal() for the usual case, in which the result has at most 18 digits. False means only
+// that the case is another.
+inline bool ToSmallDecimal(Numeric number, NumericBounds bounds, int64_t& out) {
+  const int size = number.size();
+  // The digits, read as one integer, lack this many decimal places.
+  const int shift = 4 * (number.weight() + 1 - size) + bounds.scale;
+  if (size > 4 || !number.is_finite() || shift < -3 || shift > 18) return false;
+
+  // Reads all four digits, whether they are there or are slack, so that nothing branches on size.
+  uint64_t value = 0;
+  for (int i = 0; i < 4; ++i) {
+    const uint64_t longer = value * 10'000 + number.digit(i);
+    value = i < size ? longer : value;
+  }
+  const uint64_t divisor = kPowersOfTen[shift < 0 ? -shift : 0];
+  uint64_t scaled;
+  if (value % divisor != 0 ||
+      __builtin_mul_overflow(value / divisor, kPowersOfTen[shift < 0 ? 0 : shift], &scaled) ||
+      scaled >= kPowersOfTen[bounds.precision < 18 ? bounds.precision : 18]) {
+    return false;
+  }
+  out = static_cast<int64_t>(number.sign() == Numeric::kNegative ? -scaled : scaled);
+  return true;
+}
+
+// The most that WriteNumeric() touches for a decimal of `width` bytes.
+constexpr int MaxNumericBytes(int width) { return 8 + (width == 16 ? 2 * 12 : 2 * 24); }
+
+// Writes an Arrow decimal of `width` bytes as a numeric, and returns the position after it.
+char* WriteNumeric(const char* decimal, int width, int scale, char* out);
+
+// How much room the numerics of one column need.
+class NumericExtent {
+ public:
+  // Takes in each numeric without a DeclaredDecimal() that the value holds, at any depth.
+  // False if the value is malformed.
+  bool Add(const Type& type, std::string_view value);
+  void Add(const NumericExtent& other);
+
+  // Returns a decimal of 38 digits, or else of 76, or else text.
+  std::shared_ptr<arrow::DataType> FittingType() const;
+
+ private:
+  bool AddMembers(const Type& type, Cursor cursor);
+
+  int integer_digits_ = 0;
+  int scale_ = 0;
+  bool finite_ = true;
+};
+
+}  // namespace bowshot::postgres

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include <arrow/result.h>
+
+#include "core/connector.h"
+
+namespace bowshot::postgres {
+
+arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
+                                                  const TargetRequest& request, Context& context);
+
+arrow::Result<std::unique_ptr<Catalog>> OpenCatalog(const Location& location, Context& context);
+
+}  // namespace bowshot::postgres
