@@ -189,7 +189,7 @@ std::vector<Column> SelectColumns(const Layout& layout, const ReadOptions& optio
 }
 
 NullRule NullsUnlessText(const Column& column, const Layout& layout, const ReadOptions& options) {
-  return {options.nulls, column.declared || layout.quotes_everything || !options.nulls.empty()};
+  return {.texts = options.nulls, .empty_too = true, .quoted_too = column.declared || layout.quotes_everything};
 }
 
 Verdict DecideTypes(std::span<const ColumnGuess> guesses, const Layout& layout,

@@ -40,8 +40,8 @@ inline std::string_view FieldReader::Unquote(const RowIndex& index, std::string_
     while (field.back() != dialect.quote) field.remove_suffix(1);
     field = field.substr(1, field.size() - 2);
   }
-  if (!quoted || nulls.loose) {
-    if (field.empty() && (nulls.loose || nulls.texts.empty())) return {};
+  if (!quoted || nulls.quoted_too) {
+    if (field.empty() && (nulls.empty_too || nulls.texts.empty())) return {};
     if (std::ranges::find(nulls.texts, field) != nulls.texts.end()) return {};
   }
   return index.drops() == nullptr ? field : WithoutDrops(index, field);

@@ -13,9 +13,9 @@ namespace bowshot::csv {
 // Which fields are NULL.
 struct NullRule {
   std::span<const std::string> texts;  // None for the empty field.
-  // For a column that cannot hold text: an empty field is NULL in any case, and quotes do not
-  // keep a field from being NULL.
-  bool loose = false;
+  // These are for columns that cannot hold text.
+  bool empty_too = false;   // The empty field, whatever `texts` has.
+  bool quoted_too = false;  // Quotes make no difference.
 };
 
 // Takes the values of one column out of indexed rows.

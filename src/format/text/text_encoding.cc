@@ -10,8 +10,8 @@
 #include <arrow/util/compression.h>
 
 #include "core/context.h"
-#include "core/error.h"
 #include "core/types.h"
+#include "format/codec_choice.h"
 
 namespace bowshot {
 namespace {
@@ -193,10 +193,8 @@ arrow::Result<int> CompressionLevel(arrow::Compression::type compression, const 
   // The defaults of the gzip and zstd commands. Arrow's for gzip is 9, which is very slow.
   const int64_t level =
       options.Number(kCompressionLevel).value_or(compression == arrow::Compression::GZIP ? 6 : 3);
-  ARROW_ASSIGN_OR_RAISE(const int highest, Codec::MaximumCompressionLevel(compression));
-  if (level >= 1 && level <= highest) return static_cast<int>(level);
-  return UsageError("--compression-level is from 1 to " + std::to_string(highest) + " for " +
-                    Codec::GetCodecAsString(compression));
+  ARROW_RETURN_NOT_OK(CheckCodecLevel(compression, level));
+  return static_cast<int>(level);
 }
 
 }  // namespace
