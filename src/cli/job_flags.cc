@@ -15,11 +15,23 @@ using enum Option::Kind;
 
 constexpr Option kTable{"table", kText, "The source table, with its schema if need be"};
 constexpr Option kQuery{"query", kText, "A query to read instead of a table"};
-constexpr Option kSelect{"select", kList, "Only these columns, in this order"};
+constexpr Option kSelect{"select", kList,
+                         "Only these columns, in this order: 'id,name as title,addr_*,-secret'"};
 constexpr Option kWhere{"where", kText, "Only the rows that meet this SQL condition"};
 constexpr Option kLimit{"limit", kInteger, "At most this many rows"};
+constexpr Option kOffset{"offset", kInteger, "Skip this many rows first"};
+
 constexpr Option kColumns{"columns", kList,
                           "Types to cast to, exactly: 'zip:text,total:decimal(12,2)'"};
+
+constexpr Option kTransforms{"transforms", kList,
+                             "Rewrite text: 'email:trim_space|lower,*:replace_0x00'"};
+constexpr Option kCasing{"column-casing", kChoice,
+                         "How to name the columns in the target (default: source)",
+                         "source|normalize|target|snake|upper|lower|camel"};
+constexpr Option kMetadata{
+    "metadata", kList,
+    "Columns to add: loaded_at, loaded_at_unix, synced_at, stream_url, row_num, row_id, exec_id"};
 
 constexpr Option kInto{"into", kText,
                        "The target table (default: the source's table or file name)"};
@@ -34,6 +46,8 @@ constexpr Option kUpdateKey{"update-key", kText,
 constexpr Option kRange{"range", kList, "For backfill: the first and the last update key"};
 constexpr Option kLookBack{
     "look-back", kText, "Read again this far below the watermark, for late commits: 10m, 2h, 1000"};
+constexpr Option kWatermark{"watermark", kText,
+                            "Where an incremental run starts if the target has no rows"};
 constexpr Option kVerify{"verify", kFlag, "Read the rows back and compare them before publishing"};
 
 constexpr Option kThreads{"threads", kInteger, "Workers (default: one for each core)"};
@@ -44,12 +58,14 @@ constexpr Option kLane{
     "Use bulk interfaces where possible, always or never (default: $BOWSHOT_LANE, or auto)",
     "auto|force|off"};
 
-constexpr std::array kReading = {kTable, kQuery, kSelect, kWhere, kLimit, kColumns};
-constexpr std::array kWriting = {kInto, kMode, kPrimaryKey, kUpdateKey, kRange, kLookBack, kVerify};
+constexpr std::array kReading = {kTable, kQuery, kSelect, kWhere, kLimit, kOffset};
+constexpr std::array kChanging = {kColumns, kTransforms, kCasing, kMetadata};
+constexpr std::array kWriting = {kInto,  kMode,     kPrimaryKey, kUpdateKey,
+                                 kRange, kLookBack, kWatermark,  kVerify};
 constexpr std::array kRunning = {kThreads, kMemory, kLane};
-constexpr std::array kGroups = {OptionGroup{"What to read", kReading},
-                                OptionGroup{"How to write", kWriting},
-                                OptionGroup{"Resources", kRunning}};
+constexpr std::array kGroups = {
+    OptionGroup{"What to read", kReading}, OptionGroup{"What to change", kChanging},
+    OptionGroup{"How to write", kWriting}, OptionGroup{"Resources", kRunning}};
 
 // An option that is not given has its first choice.
 template <typename Enum>
@@ -59,13 +75,20 @@ Enum Choice(const Options& flags, const Option& option) {
   return static_cast<Enum>(std::ranges::find(choices, given) - choices.begin());
 }
 
-arrow::Result<Job::ColumnType> ParseColumnType(std::string_view text) {
-  const size_t colon = text.rfind(':');
-  const auto name = SplitList(text.substr(0, colon));
-  if (colon == std::string_view::npos || name.size() != 1) {
-    return UsageError("--columns takes NAME:TYPE, as in 'zip:text', not " + Quote(text));
+// Reads a list of COLUMN:WHAT.
+arrow::Result<std::vector<std::pair<std::string, std::string>>> ByColumn(const Options& flags,
+                                                                         const Option& option) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& item : flags.List(option)) {
+    const size_t colon = item.rfind(':');
+    const auto name = SplitList(item.substr(0, colon));
+    if (colon == std::string::npos || name.size() != 1) {
+      return UsageError("--" + std::string(option.name) + " needs a column and a colon before " +
+                        Quote(item) + ". " + std::string(option.help));
+    }
+    pairs.emplace_back(name[0], item.substr(colon + 1));
   }
-  return Job::ColumnType{name[0], std::string(text.substr(colon + 1))};
+  return pairs;
 }
 
 }  // namespace
@@ -86,15 +109,21 @@ arrow::Status ApplyJobFlags(Options::Values values, Job& job) {
   job.select = flags.List(kSelect);
   job.where = flags.Text(kWhere).value_or("");
   job.limit = flags.Number(kLimit);
-  for (const std::string& column : flags.List(kColumns)) {
-    ARROW_ASSIGN_OR_RAISE(job.columns.emplace_back(), ParseColumnType(column));
-  }
+  job.offset = flags.Number(kOffset).value_or(0);
+  ARROW_ASSIGN_OR_RAISE(const auto types, ByColumn(flags, kColumns));
+  for (const auto& [column, type] : types) job.columns.push_back({column, type});
+  ARROW_ASSIGN_OR_RAISE(const auto transforms, ByColumn(flags, kTransforms));
+  for (const auto& [column, steps] : transforms)
+    job.transforms.push_back({column, SplitList(steps, '|')});
+  job.column_casing = Choice<Casing>(flags, kCasing);
+  job.metadata = flags.List(kMetadata);
   job.into = flags.Text(kInto).value_or("");
   job.mode = Choice<Mode>(flags, kMode);
   job.primary_key = flags.List(kPrimaryKey);
   job.update_key = flags.Text(kUpdateKey).value_or("");
   job.range = flags.List(kRange);
   job.look_back = flags.Text(kLookBack).value_or("");
+  job.watermark = flags.Text(kWatermark).value_or("");
   job.verify = flags.Flag(kVerify);
   job.threads = static_cast<int>(std::min<int64_t>(flags.Number(kThreads).value_or(0), 1 << 30));
   job.memory = flags.Number(kMemory).value_or(0);

@@ -61,6 +61,7 @@ std::string AsJson(const Report& report) {
   return Object({{"rows", std::to_string(report.rows)},
                  {"bytes", std::to_string(report.bytes)},
                  {"seconds", std::to_string(report.seconds)},
+                 {"watermark", report.watermark.empty() ? "null" : String(report.watermark)},
                  {"counts", Object(counts)},
                  {"plan", AsJson(report.plan)}});
 }

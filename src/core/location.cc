@@ -21,8 +21,9 @@ bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> cand
 }
 
 bool IsSecretName(std::string_view name) {
-  static constexpr std::array kWords = {"password", "passphrase", "pwd",        "secret",
-                                        "token",    "sig",        "credential", "_key"};
+  static constexpr std::array kWords = {
+      "password", "passphrase", "pwd",  "secret",   "token",
+      "sig",      "credential", "_key", "key_body", "connection_string"};
   const std::string lower = Lower(name);
   return std::ranges::any_of(kWords, [&](auto word) { return lower.find(word) != kNone; });
 }

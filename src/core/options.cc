@@ -78,12 +78,13 @@ std::vector<std::string> Options::List(const Option& option) const {
 
 arrow::Status Options::CheckAllRead() const {
   const std::lock_guard lock(mutex_);
+  std::vector<std::string> unread;
   for (const auto& [name, value] : values_) {
-    if (!read_.contains(name)) {
-      return UsageError("--" + name + " does not apply to this source, target and mode");
-    }
+    if (!read_.contains(name)) unread.push_back("--" + name);
   }
-  return arrow::Status::OK();
+  if (unread.empty()) return arrow::Status::OK();
+  return UsageError(Join(unread, ", ") + (unread.size() == 1 ? " does" : " do") +
+                    " not apply to this source, target and mode");
 }
 
 }  // namespace bowshot

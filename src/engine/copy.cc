@@ -11,12 +11,16 @@
 #include "core/sink.h"
 #include "core/strings.h"
 #include "core/types.h"
+#include "engine/copy_stream.h"
 #include "engine/digest.h"
 #include "engine/ends.h"
 #include "engine/entry.h"
+#include "engine/highest_key.h"
 #include "engine/key_bounds.h"
 #include "engine/pipeline.h"
+#include "engine/query_placeholders.h"
 #include "engine/reading.h"
+#include "engine/start_over.h"
 
 namespace bowshot {
 namespace {
@@ -28,9 +32,11 @@ struct Decision {
   LaneChoice target_lane;
 };
 
-int64_t MicrosecondsNow() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+// Whether running the job twice leaves what running it once does.
+bool CanRepeat(const Job& job) {
+  const bool merges =
+      job.mode == Mode::kBackfill || (job.mode == Mode::kIncremental && !job.primary_key.empty());
+  return merges || job.mode == Mode::kFullRefresh || job.mode == Mode::kTruncate;
 }
 
 arrow::Status RefuseOverlap(const SourceTraits& source, const TargetTraits& target) {
@@ -59,19 +65,21 @@ class Route {
         auto target, ends.target.connector->open_target(ends.target.location,
                                                         {ends.target_table, dry_run}, context));
     const TargetTraits traits = target->traits();
-    const ReadRequest hints{.existing = traits.existing,
-                            .native = job.verify ? "" : traits.native,
-                            .dictionaries = traits.dictionaries,
-                            .verbatim_except = traits.verbatim_except};
-    ARROW_ASSIGN_OR_RAISE(auto reading, Reading::OfJob(ends.source, hints, context));
-    ARROW_RETURN_NOT_OK(RefuseOverlap(reading.source().traits(), traits));
-    if (job.verify && !traits.can_discard) {
+    if (job.verify && !traits.can_discard)
       return UsageError("--verify needs a target that can be read back");
-    }
-    if (job.mode == Mode::kSnapshot) reading.StampRows(MicrosecondsNow());
-    if (job.mode == Mode::kBackfill) reading.ReadRangeFrom(nullptr);
-    if (job.mode == Mode::kIncremental && !job.update_key.empty()) {
-      ARROW_ASSIGN_OR_RAISE(auto watermark, target->Watermark());
+    const bool by_watermark = job.mode == Mode::kIncremental && !job.update_key.empty();
+    ARROW_ASSIGN_OR_RAISE(auto watermark,
+                          by_watermark ? target->Watermark() : std::shared_ptr<arrow::Scalar>());
+    ReadRequest hints{.existing = traits.existing,
+                      .native = job.verify ? "" : traits.native,
+                      .dictionaries = traits.dictionaries,
+                      .verbatim_except = traits.verbatim_except};
+    ARROW_ASSIGN_OR_RAISE(hints.query, FillQuery(ends.source, watermark, context));
+    ARROW_ASSIGN_OR_RAISE(auto metadata, MetadataColumns::OfJob(context));
+    ARROW_ASSIGN_OR_RAISE(auto reading, Reading::OfJob(ends.source, std::move(hints), context));
+    ARROW_RETURN_NOT_OK(RefuseOverlap(reading.source().traits(), traits));
+    reading.Add(std::move(metadata));
+    if (job.mode == Mode::kBackfill || (by_watermark && !PicksItsOwnRows(job.query))) {
       reading.ReadRangeFrom(std::move(watermark));
     }
     return Route(context, std::move(ends), std::move(target), std::move(reading));
@@ -91,7 +99,11 @@ class Route {
     }
     ARROW_ASSIGN_OR_RAISE(decision.landing, target_->Accept(decision.pass.schema));
     ARROW_ASSIGN_OR_RAISE(decision.target_lane, ChooseLane(job.lane, decision.landing.lanes));
-    ARROW_RETURN_NOT_OK(context_.options().CheckAllRead());
+    if (const arrow::Status unread = context_.options().CheckAllRead(); !unread.ok()) {
+      // A replication's defaults reach streams of every kind.
+      if (!context_.commons().slots) return unread;
+      context_.Notice(unread.message());
+    }
     return decision;
   }
 
@@ -101,10 +113,9 @@ class Route {
               .target = DescribeEnd(ends_.target, target_lane, landing.statements),
               .workers = WorkerCount(context_, pass, landing.max_writers),
               .guessed = reading_.source().traits().guessed};
-    const auto stored = reading_.source().schema();
     for (int i = 0; i < pass.schema->num_fields(); ++i) {
       const arrow::Field& field = *pass.schema->field(i);
-      const auto original = stored->GetFieldByName(field.name());
+      const auto original = i < std::ssize(pass.stored) ? pass.stored[i] : nullptr;
       const std::string source_type =
           original ? Label(*original, kSourceTypeKey).value_or(original->type()->ToString()) : "";
       plan.columns.push_back({field.name(), source_type, field.type()->ToString(),
@@ -140,9 +151,14 @@ class Route {
         reading_(std::move(reading)) {}
 
   arrow::Status Attempt(Report& report) {
+    const Job& job = context_.job();
     context_.BeginAttempt();
-    ARROW_ASSIGN_OR_RAISE(const Decision decision, Decide());
+    ARROW_ASSIGN_OR_RAISE(Decision decision, Decide());
     report.plan = Describe(decision);
+    HighestKey highest;
+    if (job.mode == Mode::kIncremental && !job.update_key.empty()) {
+      highest.Watch(decision.pass, *FindColumn(decision.pass.schema->fields(), job.update_key));
+    }
     Announce("source", decision.pass.lane);
     Announce("target", decision.target_lane);
 
@@ -150,14 +166,18 @@ class Route {
     ARROW_ASSIGN_OR_RAISE(auto sink, target_->OpenSink(RequestFor(decision)));
     Digest written;
     StagedCheck check;
-    if (context_.job().verify) {
+    if (job.verify) {
       sink = DigestingSink(schema->fields(), written, std::move(sink));
       check = [&](Source& staged) { return CheckStaged(staged, schema->fields(), written); };
     }
     ARROW_ASSIGN_OR_RAISE(const Staged staged, Stage(context_, decision.pass, schema, *sink,
                                                      decision.landing.max_writers));
     ARROW_RETURN_NOT_OK(context_.CheckStop());
-    ARROW_RETURN_NOT_OK(sink->Commit(staged.receipts, check));
+    ARROW_ASSIGN_OR_RAISE(report.watermark, highest.Text());
+    if (const arrow::Status status = sink->Commit(staged.receipts, check); !status.ok()) {
+      // A commit whose answer was lost may have happened.
+      return IsTransient(status) && !CanRepeat(job) ? status.WithDetail(nullptr) : status;
+    }
     if (const arrow::Status side = context_.PublishSideFiles(); !side.ok()) {
       // Failing the run now would have the user load its rows a second time.
       context_.Notice("the rows arrived, but " + side.message());
@@ -227,11 +247,21 @@ arrow::Result<Plan> RunPlan(Context& context) {
 }  // namespace
 
 arrow::Result<Report> Copy(const Job& job, const Monitor& monitor) {
-  return Enter(job, monitor, RunCopy);
+  return Enter<Report>(job, monitor, {}, RunCopy);
+}
+
+arrow::Result<Report> CopyStream(Job job, const Options::Values& presets, const Monitor& monitor,
+                                 const Commons& commons) {
+  job.options.insert(presets.begin(), presets.end());
+  return Enter<Report>(job, monitor, commons, [&](Context& context) {
+    for (const auto& [name, value] : presets)
+      context.options().Text({.name = name, .kind = Option::Kind::kText});
+    return RunCopy(context);
+  });
 }
 
 arrow::Result<Plan> PlanCopy(const Job& job, const Monitor& monitor) {
-  return Enter(job, monitor, RunPlan);
+  return Enter<Plan>(job, monitor, {}, RunPlan);
 }
 
 }  // namespace bowshot

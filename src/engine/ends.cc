@@ -54,7 +54,7 @@ arrow::Status CheckJob(const Job& job, const Endpoint& source, const Endpoint& t
       {!from_database && (has_table || has_query),
        "--table and --query are for a database source. For files there are --select and --where"},
       {!target.connector->pushdown && !job.into.empty(), "--into is for a database target"},
-      {job.limit.value_or(0) < 0, "--limit cannot be negative"},
+      {job.limit.value_or(0) < 0 || job.offset < 0, "--limit and --offset cannot be negative"},
       {job.threads < 0 || job.threads > kMaxThreads, "--threads takes 1 to 1024"},
       {job.memory != 0 && job.memory < kLeastMemory, "--memory must be 8MiB or more"},
       {incremental && !has_key && !has_cursor,
@@ -66,8 +66,12 @@ arrow::Status CheckJob(const Job& job, const Endpoint& source, const Endpoint& t
        "--update-key is for --mode incremental or backfill"},
       {!job.look_back.empty() && !(incremental && has_cursor),
        "--look-back is for --mode incremental with --update-key"},
-      {incremental && has_cursor && job.limit.has_value(),
-       "--limit cannot go with --update-key: the watermark would pass rows that were never read"},
+      {!job.watermark.empty() && !(incremental && has_cursor),
+       "--watermark is for --mode incremental with --update-key"},
+      // A database reads a limited load in the order of the update key.
+      {incremental && has_cursor && (job.offset > 0 || (job.limit && !(from_database && has_key))),
+       "with --update-key, --offset is not possible and --limit needs a database source and "
+       "--primary-key: the watermark would pass rows that were never read"},
   };
   for (const auto& [present, message] : faults) {
     if (present) return UsageError(message);

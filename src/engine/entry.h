@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -8,14 +9,16 @@
 #include "bowshot/copy.h"
 #include "core/context.h"
 #include "core/parallel.h"
+#include "engine/column_names.h"
 
 namespace bowshot {
 
 // The edge of every public call: runs `body` with a new context, and lets no exception and no
 // secret out.
 template <typename T>
-arrow::Result<T> Enter(const Job& job, const Monitor& monitor, arrow::Result<T> (*body)(Context&)) {
-  Context context(job, monitor);
+arrow::Result<T> Enter(const Job& job, const Monitor& monitor, const Commons& commons,
+                       const std::function<arrow::Result<T>(Context&)>& body) {
+  Context context(WithTargetKeys(job), monitor, commons);
   std::optional<T> value;
   const arrow::Status status =
       RunTogether(context, 1, [&](int) { return body(context).Value(&value); });

@@ -83,7 +83,8 @@ ScalarPtr InTypeIfExact(const ScalarPtr& bound, const TypePtr& type) {
   return CastExactly(*bound, type, "").ValueOr(bound);
 }
 
-arrow::Result<ScalarPtr> ParseBound(const std::string& text, const arrow::Field& key) {
+arrow::Result<ScalarPtr> ParseBound(const std::string& flag, const std::string& text,
+                                    const arrow::Field& key) {
   const TypePtr type = PlainType(key.type());
   const arrow::StringScalar literal(text);
   if (type->id() == arrow::Type::NA) return std::make_shared<arrow::StringScalar>(text);
@@ -94,7 +95,7 @@ arrow::Result<ScalarPtr> ParseBound(const std::string& text, const arrow::Field&
     if (zoneless.ok()) bound = CastExactly(**zoneless, type, key.name());
   }
   if (bound.ok()) return bound;
-  return UsageError("--range: " + Quote(text) + " is not a value of column " + Quote(key.name()) +
+  return UsageError(flag + ": " + Quote(text) + " is not a value of column " + Quote(key.name()) +
                     ", which is " + type->ToString());
 }
 
@@ -104,11 +105,14 @@ arrow::Result<std::optional<KeyRange>> RangeToRead(const Job& job, const arrow::
                                                    ScalarPtr watermark) {
   KeyRange range{.column = key.name()};
   if (job.mode == Mode::kBackfill) {
-    ARROW_ASSIGN_OR_RAISE(range.lower, ParseBound(job.range[0], key));
-    ARROW_ASSIGN_OR_RAISE(range.upper, ParseBound(job.range[1], key));
+    ARROW_ASSIGN_OR_RAISE(range.lower, ParseBound("--range", job.range[0], key));
+    ARROW_ASSIGN_OR_RAISE(range.upper, ParseBound("--range", job.range[1], key));
     return range;
   }
-  if (!watermark || !watermark->is_valid) return std::nullopt;
+  if (!watermark || !watermark->is_valid) {
+    if (job.watermark.empty()) return std::nullopt;
+    ARROW_ASSIGN_OR_RAISE(watermark, ParseBound("--watermark", job.watermark, key));
+  }
   const TypePtr type = PlainType(key.type());
   range.with_nulls = true;
   range.lower = InTypeIfExact(watermark, type);

@@ -15,11 +15,14 @@
 #include "core/record_stream.h"
 #include "engine/progress_meter.h"
 #include "engine/reading.h"
+#include "engine/worker_slots.h"
 
 namespace bowshot {
 namespace {
 
 using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+constexpr int64_t kLeastWorthAThread = 4 << 20;
 
 // Consecutive splits that one reader takes in turn.
 struct Run {
@@ -44,7 +47,6 @@ int64_t EstimatedBytes(const Pass& pass) {
 
 // Joins small splits, since an ordered file ends a row group with each segment.
 std::vector<Run> Runs(const Context& context, const Pass& pass) {
-  constexpr int64_t kLeastWorthAThread = 4 << 20;
   const int64_t share = std::max(EstimatedBytes(pass) / context.threads(), kLeastWorthAThread);
   const int64_t most = pass.ordered ? std::min(context.segment_bytes(), share) : 0;
   std::vector<Run> runs;
@@ -66,7 +68,8 @@ struct Crew {
 Crew CrewFor(const Context& context, const std::vector<Run>& runs, int max_writers) {
   const int writers = std::min(context.threads(), max_writers);
   const int direct = static_cast<int>(std::min<int64_t>(writers, std::ssize(runs)));
-  if (direct != 1 || context.threads() == 1) return {direct, false};
+  const bool small = runs.size() == 1 && runs[0].bytes > 0 && runs[0].bytes < kLeastWorthAThread;
+  if (direct != 1 || context.threads() == 1 || small) return {direct, false};
   return {writers, true};
 }
 
@@ -146,8 +149,25 @@ class Workers {
         sink_(sink),
         meter_(context, EstimatedBytes(pass)) {}
 
-  // The life of one worker. It opens a writer only once it has something to write.
-  arrow::Status Work(const NextSegment& next) {
+  // The life of one worker. In a replication, all but the first wait for a free slot.
+  arrow::Status Work(int worker, const NextSegment& next) {
+    WorkerSlots* const slots = context_.commons().slots;
+    if (slots && worker > 0) {
+      const WorkerSlots::Slot slot = slots->ForFurtherWorker(first_done_.get_token());
+      return slot ? WriteAll(next) : arrow::Status::OK();
+    }
+    const std::shared_ptr<void> on_exit(nullptr, [this](void*) { first_done_.request_stop(); });
+    return WriteAll(next);
+  }
+
+  Staged Result() && {
+    const Progress total = meter_.total();
+    return {std::move(receipts_), total.rows, total.bytes};
+  }
+
+ private:
+  // Opens a writer only once there is something to write.
+  arrow::Status WriteAll(const NextSegment& next) {
     std::unique_ptr<Writer> writer;
     const arrow::Status status = WriteSegments(next, writer);
     if (status.ok()) return status;
@@ -161,12 +181,6 @@ class Workers {
     return cause;
   }
 
-  Staged Result() && {
-    const Progress total = meter_.total();
-    return {std::move(receipts_), total.rows, total.bytes};
-  }
-
- private:
   arrow::Status WriteSegments(const NextSegment& next, std::unique_ptr<Writer>& writer) {
     while (true) {
       ARROW_ASSIGN_OR_RAISE(auto segment, next());
@@ -208,6 +222,7 @@ class Workers {
   std::mutex mutex_;
   std::vector<Receipt> receipts_;
   arrow::Status failure_;
+  std::stop_source first_done_;
 };
 
 }  // namespace
@@ -226,7 +241,7 @@ arrow::Result<Staged> Stage(Context& context, const Pass& pass,
     Relay relay(context, crew.writers);
     ARROW_RETURN_NOT_OK(RunTogether(context, crew.writers + 1, [&](int thread) {
       if (thread == 0) return relay.Deal(*pass.open(pass.plan.splits));
-      return workers.Work([&] { return relay.Take(); });
+      return workers.Work(thread - 1, [&] { return relay.Take(); });
     }));
   } else {
     std::atomic<int64_t> taken = 0;
@@ -236,7 +251,7 @@ arrow::Result<Staged> Stage(Context& context, const Pass& pass,
       return Segment{number, pass.open(runs[number].splits), runs[number].bytes};
     };
     ARROW_RETURN_NOT_OK(
-        RunTogether(context, crew.writers, [&](int) { return workers.Work(next); }));
+        RunTogether(context, crew.writers, [&](int worker) { return workers.Work(worker, next); }));
   }
   return std::move(workers).Result();
 }

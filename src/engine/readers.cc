@@ -12,12 +12,13 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
 class InTurn final : public BatchReader {
  public:
-  InTurn(Source& source, std::vector<Split> splits) : source_(source), splits_(std::move(splits)) {}
+  InTurn(std::vector<Split> splits, OpenSplit open)
+      : splits_(std::move(splits)), open_(std::move(open)) {}
 
   arrow::Result<BatchPtr> Next() override {
     while (current_ || next_ < splits_.size()) {
       if (!current_) {
-        ARROW_ASSIGN_OR_RAISE(current_, source_.Open(splits_[next_++]));
+        ARROW_ASSIGN_OR_RAISE(current_, open_(splits_[next_++]));
       }
       ARROW_ASSIGN_OR_RAISE(auto batch, current_->Next());
       if (batch) return batch;
@@ -27,8 +28,8 @@ class InTurn final : public BatchReader {
   }
 
  private:
-  Source& source_;
   const std::vector<Split> splits_;
+  const OpenSplit open_;
   size_t next_ = 0;
   std::unique_ptr<BatchReader> current_;
 };
@@ -50,27 +51,30 @@ class Mapped final : public BatchReader {
 
 class Limited final : public BatchReader {
  public:
-  Limited(std::unique_ptr<BatchReader> reader, int64_t rows)
-      : reader_(std::move(reader)), left_(rows) {}
+  Limited(std::unique_ptr<BatchReader> reader, int64_t offset, int64_t limit)
+      : reader_(std::move(reader)), to_skip_(offset), left_(limit) {}
 
   arrow::Result<BatchPtr> Next() override {
     if (left_ == 0) return nullptr;
     ARROW_ASSIGN_OR_RAISE(auto batch, reader_->Next());
     if (!batch) return nullptr;
-    if (batch->num_rows() > left_) batch = batch->Slice(0, left_);
+    const int64_t skipped = std::min(to_skip_, batch->num_rows());
+    to_skip_ -= skipped;
+    batch = batch->Slice(skipped, std::min(left_, batch->num_rows() - skipped));
     left_ -= batch->num_rows();
     return batch;
   }
 
  private:
   const std::unique_ptr<BatchReader> reader_;
+  int64_t to_skip_;
   int64_t left_;
 };
 
 }  // namespace
 
-std::unique_ptr<BatchReader> ReadInTurn(Source& source, std::vector<Split> splits) {
-  return std::make_unique<InTurn>(source, std::move(splits));
+std::unique_ptr<BatchReader> ReadInTurn(std::vector<Split> splits, OpenSplit open) {
+  return std::make_unique<InTurn>(std::move(splits), std::move(open));
 }
 
 std::unique_ptr<BatchReader> MapBatches(std::unique_ptr<BatchReader> reader,
@@ -78,8 +82,9 @@ std::unique_ptr<BatchReader> MapBatches(std::unique_ptr<BatchReader> reader,
   return std::make_unique<Mapped>(std::move(reader), std::move(function));
 }
 
-std::unique_ptr<BatchReader> TakeRows(std::unique_ptr<BatchReader> reader, int64_t rows) {
-  return std::make_unique<Limited>(std::move(reader), rows);
+std::unique_ptr<BatchReader> TakeRows(std::unique_ptr<BatchReader> reader, int64_t offset,
+                                      int64_t limit) {
+  return std::make_unique<Limited>(std::move(reader), offset, limit);
 }
 
 }  // namespace bowshot

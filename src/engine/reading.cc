@@ -1,14 +1,18 @@
 #include "engine/reading.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
-#include <arrow/type.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 
+#include "core/cast.h"
 #include "core/context.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "core/types.h"
+#include "engine/column_names.h"
 #include "engine/connectors.h"
 #include "engine/key_bounds.h"
 #include "engine/readers.h"
@@ -16,28 +20,74 @@
 namespace bowshot {
 namespace {
 
-arrow::Result<arrow::FieldVector> DeclaredTypes(const Job& job) {
-  arrow::FieldVector fields;
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+constexpr int64_t kAllRows = std::numeric_limits<int64_t>::max();
+
+arrow::Result<TransformSteps> StepsOf(const Job& job) {
+  TransformSteps steps{
+      .select = job.select, .transforms = job.transforms, .casing = job.column_casing};
   for (const Job::ColumnType& declared : job.columns) {
     ARROW_ASSIGN_OR_RAISE(auto type, ParseType(declared.type));
-    fields.push_back(arrow::field(declared.column, std::move(type)));
+    steps.casts.push_back(arrow::field(SourceName(job, declared.column), std::move(type)));
   }
-  return fields;
+  for (Job::ColumnSteps& transform : steps.transforms)
+    transform.column = SourceName(job, transform.column);
+  return steps;
 }
 
-// Returns `select` and the further columns that the predicate reads.
-std::vector<std::string> ColumnsToRead(std::vector<std::string> select,
-                                       const Predicate& predicate) {
-  if (select.empty()) return select;
-  std::vector<std::string> tested;
-  predicate.ListColumns(tested);
-  for (std::string& name : tested) {
-    if (std::ranges::count(select, name) == 0) select.push_back(std::move(name));
+// Tells the source what becomes of its columns.
+void AddHints(const Job& job, const TransformSteps& steps, ReadRequest& request) {
+  // A transform works on a value as it is spelled, not as a guess would respell it.
+  for (const Job::ColumnSteps& transform : steps.transforms) {
+    const bool on_bytes = std::ranges::count(transform.steps, "binary_to_hex") > 0 ||
+                          std::ranges::count(transform.steps, "parse_uuid") > 0;
+    if (transform.column != "*" && !on_bytes)
+      request.declared.push_back(arrow::field(transform.column, arrow::utf8()));
   }
-  return select;
+  for (const auto& cast : steps.casts) {
+    if (!FindColumn(request.declared, cast->name())) request.declared.push_back(cast);
+  }
+  bool renamed = job.column_casing != Casing::kSource && job.column_casing != Casing::kNormalize;
+  for (auto& field : request.existing) field = field->WithName(SourceName(job, field->name()));
+  for (const std::string& key : job.primary_key) renamed |= SourceName(job, key) != key;
+  renamed |= SourceName(job, job.update_key) != job.update_key;
+  // The source must decode what is transformed or compared, and knows the keys only by name.
+  if (renamed || !steps.transforms.empty()) request.native.clear();
+  if (auto& compared = request.verbatim_except) {
+    if (steps.filter) steps.filter->ListColumns(*compared);
+    if (!job.update_key.empty()) compared->push_back(SourceName(job, job.update_key));
+  }
 }
 
 }  // namespace
+
+// What the readers of one pass share.
+struct Reading::Chain {
+  std::shared_ptr<Source> source;
+  Transform transform;
+  std::shared_ptr<const Predicate> range_filter;
+  MetadataColumns metadata;
+  std::shared_ptr<arrow::Schema> schema;
+
+  arrow::Result<BatchPtr> Apply(BatchPtr batch, RowPosition& position) const {
+    ARROW_ASSIGN_OR_RAISE(batch, transform.Apply(std::move(batch)));
+    ARROW_ASSIGN_OR_RAISE(batch, metadata.AddTo(*batch, schema, position));
+    return range_filter ? Filter(batch, *range_filter) : batch;
+  }
+
+  static std::unique_ptr<BatchReader> Open(const std::shared_ptr<const Chain>& chain,
+                                           std::vector<Split> splits) {
+    const auto position = std::make_shared<RowPosition>();
+    auto reader = ReadInTurn(std::move(splits), [chain, position](const Split& split) {
+      if (split.origin != position->origin) *position = {split.origin};
+      return chain->source->Open(split);
+    });
+    return MapBatches(std::move(reader), [chain, position](const BatchPtr& batch) {
+      return chain->Apply(batch, *position);
+    });
+  }
+};
 
 Reading::Reading(std::shared_ptr<Source> source, Context& context)
     : source_(std::move(source)), context_(&context) {}
@@ -46,39 +96,57 @@ arrow::Result<Reading> Reading::OfJob(const Endpoint& endpoint, ReadRequest hint
                                       Context& context) {
   const Job& job = context.job();
   Reading reading(nullptr, context);
-  ReadRequest request = std::move(hints);
-  request.table = job.table;
-  request.query = job.query;
-  request.columns = job.select;
-  ARROW_ASSIGN_OR_RAISE(request.declared, DeclaredTypes(job));
-  reading.steps_.casts = request.declared;
   reading.pushdown_ = endpoint.connector->pushdown;
-  if (reading.pushdown_) {
-    request.where = job.where;
-    request.limit = job.limit;
-  } else {
-    reading.steps_.select = job.select;
-    reading.limit_ = job.limit;
-    if (!job.where.empty()) {
-      ARROW_ASSIGN_OR_RAISE(const auto predicate, Predicate::Parse(job.where));
-      reading.steps_.filters.push_back(predicate);
-      request.columns = ColumnsToRead(job.select, *predicate);
-      // The condition is on the values as cast, which a source's statistics do not describe.
-      std::vector<std::string> tested;
-      predicate->ListColumns(tested);
-      const auto is_cast = [&](const std::string& name) {
-        return FindColumn(request.declared, name).has_value();
-      };
-      if (std::ranges::none_of(tested, is_cast)) request.predicate = predicate;
-    }
+  reading.offset_ = job.offset;
+  ARROW_ASSIGN_OR_RAISE(reading.steps_, StepsOf(job));
+  if (!reading.pushdown_ && !job.where.empty()) {
+    ARROW_ASSIGN_OR_RAISE(reading.steps_.filter, Predicate::Parse(job.where));
   }
-  if (auto& compared = request.verbatim_except) {
-    for (const auto& filter : reading.steps_.filters) filter->ListColumns(*compared);
-    if (!job.update_key.empty()) compared->push_back(job.update_key);
-  }
-  ARROW_ASSIGN_OR_RAISE(reading.source_,
-                        endpoint.connector->open_source(endpoint.location, request, context));
+  hints.table = job.table;
+  if (IsPlainSelection(job.select)) hints.columns = job.select;
+  AddHints(job, reading.steps_, hints);
+  ARROW_RETURN_NOT_OK(reading.pushdown_ ? reading.OpenWithPushdown(endpoint, std::move(hints))
+                                        : reading.OpenWithout(endpoint, std::move(hints)));
   return reading;
+}
+
+arrow::Status Reading::OpenWithPushdown(const Endpoint& endpoint, ReadRequest request) {
+  const Job& job = context_->job();
+  const auto open = [&] {
+    return endpoint.connector->open_source(endpoint.location, request, *context_).Value(&source_);
+  };
+  request.where = job.where;
+  if (job.limit) request.limit = job.offset + std::min(*job.limit, kAllRows - job.offset);
+  steps_.select.clear();
+  ARROW_RETURN_NOT_OK(open());
+  if (IsPlainSelection(job.select)) return arrow::Status::OK();
+
+  // Now that the columns are known, ask for just those that the patterns pick.
+  const arrow::FieldVector fields = source_->schema()->fields();
+  ARROW_ASSIGN_OR_RAISE(const auto selected, Select(fields, job.select));
+  for (const SelectedColumn& column : selected) {
+    const std::string& name = fields[column.source]->name();
+    if (std::ranges::count(request.columns, name) == 0) request.columns.push_back(name);
+    steps_.select.push_back(column.Entry(fields));
+  }
+  if (request.columns.size() == fields.size()) return arrow::Status::OK();
+  source_.reset();
+  return open();
+}
+
+arrow::Status Reading::OpenWithout(const Endpoint& endpoint, ReadRequest request) {
+  limit_ = context_->job().limit;
+  std::vector<std::string> tested;
+  if (steps_.filter) steps_.filter->ListColumns(tested);
+  request.predicate = steps_.filter;
+  for (const std::string& name : tested) {
+    if (!request.columns.empty() && std::ranges::count(request.columns, name) == 0)
+      request.columns.push_back(name);
+    // The condition is on the values as cast, which a source's statistics do not describe.
+    if (FindColumn(steps_.casts, name) || FindColumn(steps_.casts, "*"))
+      request.predicate = nullptr;
+  }
+  return endpoint.connector->open_source(endpoint.location, request, *context_).Value(&source_);
 }
 
 void Reading::ReadRangeFrom(std::shared_ptr<arrow::Scalar> watermark) {
@@ -87,63 +155,82 @@ void Reading::ReadRangeFrom(std::shared_ptr<arrow::Scalar> watermark) {
 
 arrow::Result<std::shared_ptr<arrow::Schema>> Reading::schema() const {
   ARROW_ASSIGN_OR_RAISE(const auto transform, Transform::Bind(steps_, *source_->schema()));
-  return transform.schema();
+  return metadata_.AddTo(transform.schema());
 }
 
 arrow::Result<Pass> Reading::Plan() const {
   const auto input = source_->schema();
   const SourceTraits traits = source_->traits();
-  Pass pass{.ordered = traits.ordered, .serial = limit_.has_value()};
+  Pass pass{.ordered = traits.ordered, .serial = limit_ || offset_ > 0 || metadata_.numbers_rows()};
   ARROW_ASSIGN_OR_RAISE(pass.lane, ChooseLane(context_->job().lane, traits.lanes));
   ARROW_ASSIGN_OR_RAISE(auto transform, Transform::Bind(steps_, *input));
-  pass.schema = transform.schema();
+  ARROW_ASSIGN_OR_RAISE(pass.schema, metadata_.AddTo(transform.schema()));
+  for (int i = 0; i < transform.schema()->num_fields(); ++i)
+    pass.stored.push_back(input->field(transform.SourceOf(i)));
 
+  const std::string& key = context_->job().update_key;
+  const bool by_file_time = EqualIgnoringCase(key, MetadataColumns::kLoadedAt) &&
+                            metadata_.stamp() > 0 && !FindColumn(transform.schema()->fields(), key);
   std::optional<KeyRange> pushed;
-  if (watermark_) {
-    const Job& job = context_->job();
-    ARROW_ASSIGN_OR_RAISE(const int index,
-                          RequireColumn(pass.schema->fields(), job.update_key, "--update-key"));
-    const arrow::Field& key = *pass.schema->field(index);
-    ARROW_ASSIGN_OR_RAISE(pass.range, RangeToRead(job, key, *watermark_));
-    const auto as_stored = input->GetFieldByName(key.name());
-    if (pass.range && pushdown_ && as_stored &&
-        HasType(*pass.range, *PlainType(as_stored->type()))) {
-      pushed = pass.range;
-    } else if (pass.range) {
-      TransformSteps steps = steps_;
-      steps.filters.push_back(Predicate::Of(*pass.range));
-      ARROW_ASSIGN_OR_RAISE(transform, Transform::Bind(std::move(steps), *input));
-      pass.schema = transform.schema();
-    }
+  if (watermark_ && !by_file_time) {
+    ARROW_ASSIGN_OR_RAISE(pushed, PlanRange(transform, pass));
   }
-
   ARROW_ASSIGN_OR_RAISE(pass.plan, source_->Plan(pass.lane.lane, pushed));
-  pass.open = [source = source_, limit = limit_,
-               shared =
-                   std::make_shared<Transform>(std::move(transform))](std::vector<Split> splits) {
-    auto reader = MapBatches(ReadInTurn(*source, std::move(splits)),
-                             [shared](const auto& batch) { return shared->Apply(batch); });
-    return limit ? TakeRows(std::move(reader), *limit) : std::move(reader);
+  if (watermark_ && by_file_time) ARROW_RETURN_NOT_OK(KeepNewFiles(pass.plan.splits));
+
+  const auto chain = std::make_shared<const Chain>(
+      Chain{source_, std::move(transform),
+            pass.range && !pushed ? Predicate::Of(*pass.range) : nullptr, metadata_, pass.schema});
+  pass.open = [chain, offset = offset_, limit = limit_](std::vector<Split> splits) {
+    auto reader = Chain::Open(chain, std::move(splits));
+    return limit || offset > 0 ? TakeRows(std::move(reader), offset, limit.value_or(kAllRows))
+                               : std::move(reader);
   };
   return pass;
 }
 
-arrow::Status StartOverOnMiss(Context& context, const std::vector<Source*>& sources,
-                              const std::function<arrow::Status()>& attempt) {
-  const arrow::Status first = attempt();
-  const auto open_ended = [](const Source* source) { return source->traits().open_ended; };
-  if (!IsGuessMissed(first) &&
-      !(IsUnknownColumn(first) && std::ranges::any_of(sources, open_ended))) {
-    return first;
+arrow::Result<std::optional<KeyRange>> Reading::PlanRange(const Transform& transform,
+                                                          Pass& pass) const {
+  const Job& job = context_->job();
+  ARROW_ASSIGN_OR_RAISE(
+      const int index, RequireColumn(transform.schema()->fields(), job.update_key, "--update-key"));
+  ARROW_ASSIGN_OR_RAISE(pass.range, RangeToRead(job, *pass.schema->field(index), *watermark_));
+  const arrow::Field& stored = *pass.stored[index];
+  const bool as_stored =
+      !transform.Rewrites(index) && stored.type()->Equals(*pass.schema->field(index)->type());
+  if (job.limit && job.mode == Mode::kIncremental &&
+      !(as_stored && EqualIgnoringCase(stored.name(), job.update_key))) {
+    return UsageError("--limit needs an update key that is not renamed, cast or transformed");
   }
-  context.Notice(first.message() + ". Looking at every value and starting over");
-  context.Rearm();
-  for (Source* source : sources) {
-    if (source->traits().guessed || open_ended(source)) ARROW_RETURN_NOT_OK(source->Survey());
+  if (!pass.range || !pushdown_ || !as_stored || !HasType(*pass.range, *PlainType(stored.type())))
+    return std::nullopt;
+  KeyRange pushed = *pass.range;
+  pushed.column = stored.name();
+  return pushed;
+}
+
+// Each file belongs to the first run that is stamped later than it was written.
+arrow::Status Reading::KeepNewFiles(std::vector<Split>& splits) const {
+  if (pushdown_)
+    return UsageError(
+        "--update-key _sling_loaded_at picks files by their time, so it needs a file source");
+  int64_t since = 0;
+  if (const auto& last = *watermark_;
+      last && last->is_valid && arrow::is_integer(last->type->id())) {
+    ARROW_ASSIGN_OR_RAISE(const auto seconds,
+                          CastExactly(*last, arrow::uint32(), MetadataColumns::kLoadedAt));
+    since = static_cast<const arrow::UInt32Scalar&>(*seconds).value * int64_t{1'000'000};
+  } else if (last && last->is_valid) {
+    const auto type = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+    ARROW_ASSIGN_OR_RAISE(const auto instant, CastExactly(*last, type, MetadataColumns::kLoadedAt));
+    since = static_cast<const arrow::TimestampScalar&>(*instant).value;
   }
-  const arrow::Status second = attempt();
-  if (!IsGuessMissed(second)) return second;
-  return arrow::Status::Invalid("the source changed while it was read: ", second.message());
+  std::erase_if(splits, [&](const Split& split) {
+    if (split.modified >= metadata_.stamp())
+      context_->Notice(split.origin + " is newer than this run, and is left for the next");
+    return split.modified < since || split.modified >= metadata_.stamp();
+  });
+  return arrow::Status::OK();
 }
 
 }  // namespace bowshot

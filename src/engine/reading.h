@@ -10,6 +10,7 @@
 
 #include "core/source.h"
 #include "engine/gate.h"
+#include "engine/metadata_columns.h"
 #include "engine/transform.h"
 
 namespace bowshot {
@@ -20,6 +21,7 @@ struct Endpoint;
 // One pass over a source, decided but not begun.
 struct Pass {
   std::shared_ptr<arrow::Schema> schema;
+  arrow::FieldVector stored;  // The source's own field for each column that it has one for.
   LaneChoice lane;
   ReadPlan plan;
   bool ordered = false;
@@ -32,7 +34,7 @@ struct Pass {
 // A source, with whatever of the job's selection it cannot apply itself.
 class Reading {
  public:
-  // Opens the job's source. `hints` has what the target told of itself.
+  // Opens the job's source. `hints` has the query, and what the target told of itself.
   static arrow::Result<Reading> OfJob(const Endpoint& endpoint, ReadRequest hints,
                                       Context& context);
 
@@ -43,7 +45,7 @@ class Reading {
 
   // Has each pass read only the job's range of its update key. `watermark` may be null.
   void ReadRangeFrom(std::shared_ptr<arrow::Scalar> watermark);
-  void StampRows(int64_t microseconds) { steps_.loaded_at = microseconds; }
+  void Add(MetadataColumns metadata) { metadata_ = std::move(metadata); }
 
   // The columns that a pass would give.
   arrow::Result<std::shared_ptr<arrow::Schema>> schema() const;
@@ -52,17 +54,22 @@ class Reading {
   arrow::Result<Pass> Plan() const;
 
  private:
+  struct Chain;
+
+  arrow::Status OpenWithPushdown(const Endpoint& endpoint, ReadRequest request);
+  arrow::Status OpenWithout(const Endpoint& endpoint, ReadRequest request);
+  // Sets the range of the pass, and returns it if the source is to apply it.
+  arrow::Result<std::optional<KeyRange>> PlanRange(const Transform& transform, Pass& pass) const;
+  arrow::Status KeepNewFiles(std::vector<Split>& splits) const;
+
   std::shared_ptr<Source> source_;
   Context* context_;
   bool pushdown_ = false;
   TransformSteps steps_;
+  MetadataColumns metadata_;
+  int64_t offset_ = 0;
   std::optional<int64_t> limit_;
   std::optional<std::shared_ptr<arrow::Scalar>> watermark_;
 };
-
-// Runs `attempt`. If a guessed type turns out wrong, or a column may yet turn up, surveys the
-// sources and runs it once more. A failed attempt must leave nothing behind.
-arrow::Status StartOverOnMiss(Context& context, const std::vector<Source*>& sources,
-                              const std::function<arrow::Status()>& attempt);
 
 }  // namespace bowshot

@@ -7,11 +7,13 @@
 
 #include "bowshot/copy.h"
 #include "core/error.h"
+#include "core/strings.h"
 #include "core/types.h"
 #include "engine/digest.h"
 #include "engine/ends.h"
 #include "engine/entry.h"
 #include "engine/reading.h"
+#include "engine/start_over.h"
 
 namespace bowshot {
 namespace {
@@ -35,7 +37,7 @@ arrow::Result<Reading> OpenTarget(const Ends& ends, const arrow::Schema& source,
     // text, because no other type holds it, must come from the target in the same way.
     const auto& declared = context.job().columns;
     const auto is_this = [&](const Job::ColumnType& c) {
-      return FindColumn({field}, c.column).has_value();
+      return EqualIgnoringCase(field->name(), c.column);
     };
     if (arrow::is_binary(field->type()->id()) || std::ranges::any_of(declared, is_this)) {
       request.declared.push_back(field);
@@ -75,7 +77,8 @@ arrow::Result<Comparison> CompareOnce(Context& context, const Reading& source,
 
 arrow::Result<Comparison> RunVerify(Context& context) {
   ARROW_ASSIGN_OR_RAISE(const auto ends, Ends::Of(context));
-  ARROW_ASSIGN_OR_RAISE(auto source, Reading::OfJob(ends.source, {}, context));
+  ARROW_ASSIGN_OR_RAISE(auto source,
+                        Reading::OfJob(ends.source, {.query = context.job().query}, context));
   ARROW_ASSIGN_OR_RAISE(const auto schema, source.schema());
   ARROW_ASSIGN_OR_RAISE(const auto target, OpenTarget(ends, *schema, context));
   Comparison comparison;
@@ -88,7 +91,7 @@ arrow::Result<Comparison> RunVerify(Context& context) {
 }  // namespace
 
 arrow::Result<Comparison> Verify(const Job& job, const Monitor& monitor) {
-  return Enter(job, monitor, RunVerify);
+  return Enter<Comparison>(job, monitor, {}, RunVerify);
 }
 
 }  // namespace bowshot

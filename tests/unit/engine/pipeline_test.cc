@@ -12,6 +12,7 @@
 #include "core/context.h"
 #include "core/error.h"
 #include "engine/reading.h"
+#include "engine/start_over.h"
 #include "testing.h"
 
 namespace bowshot {

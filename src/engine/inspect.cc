@@ -1,0 +1,96 @@
+#include "engine/inspect.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "core/cast.h"
+#include "core/error.h"
+#include "engine/connectors.h"
+#include "engine/entry.h"
+#include "engine/reading.h"
+#include "engine/start_over.h"
+
+namespace bowshot {
+namespace {
+
+arrow::Result<Reading> OpenSource(Context& context) {
+  ARROW_ASSIGN_OR_RAISE(const auto source, Endpoint::Of(context.job().source, context));
+  return Reading::OfJob(source, {.query = context.job().query}, context);
+}
+
+arrow::Status Append(const arrow::RecordBatch& batch, TextTable& table) {
+  const size_t first = table.rows.size();
+  table.rows.resize(first + batch.num_rows());
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto texts,
+                          CastExactly(batch.column(i), arrow::utf8(), batch.column_name(i)));
+    size_t row = first;
+    for (const auto text : static_cast<const arrow::StringArray&>(*texts))
+      table.rows[row++].emplace_back(text);
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Result<TextTable> ReadOnce(const Reading& reading, int64_t max_rows) {
+  ARROW_ASSIGN_OR_RAISE(const Pass pass, reading.Plan());
+  TextTable table{pass.schema};
+  const auto reader = pass.open(pass.plan.splits);
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, reader->Next());
+    if (!batch) return table;
+    if (std::ssize(table.rows) + batch->num_rows() > max_rows) {
+      return arrow::Status::Invalid("the result has more than ", max_rows, " rows");
+    }
+    ARROW_RETURN_NOT_OK(Append(*batch, table));
+  }
+}
+
+}  // namespace
+
+arrow::Result<std::unique_ptr<OpenCatalog>> OpenCatalog::Of(const std::string& location,
+                                                            const Monitor& monitor,
+                                                            const Commons& commons) {
+  auto open = std::make_unique<OpenCatalog>(monitor, commons);
+  Context& context = open->context_;
+  ARROW_RETURN_NOT_OK(context.Redact(RunTogether(context, 1, [&](int) {
+    ARROW_ASSIGN_OR_RAISE(const auto place, Endpoint::Of(location, context));
+    if (!place.connector->open_catalog)
+      return UsageError(place.location.display + " cannot be listed");
+    return place.connector->open_catalog(place.location, context).Value(&open->catalog_);
+  })));
+  return open;
+}
+
+arrow::Status OpenCatalog::Use(const std::function<arrow::Status(Catalog&)>& work) {
+  const arrow::Status status = RunTogether(context_, 1, [&](int) { return work(*catalog_); });
+  context_.Rearm();
+  return context_.Redact(status);
+}
+
+arrow::Status OpenCatalog::UseSql(const std::function<arrow::Status(SqlCatalog&)>& work) {
+  return Use([&](Catalog& catalog) {
+    return catalog.sql() ? work(*catalog.sql())
+                         : UsageError("SQL needs a database, and this connection holds files");
+  });
+}
+
+arrow::Result<std::shared_ptr<arrow::Schema>> ReadSchema(const Job& job, const Monitor& monitor) {
+  using SchemaPtr = std::shared_ptr<arrow::Schema>;
+  return Enter<SchemaPtr>(job, monitor, {}, [](Context& context) -> arrow::Result<SchemaPtr> {
+    ARROW_ASSIGN_OR_RAISE(const auto reading, OpenSource(context));
+    return reading.schema();
+  });
+}
+
+arrow::Result<TextTable> ReadAsText(const Job& job, int64_t max_rows, const Monitor& monitor,
+                                    const Commons& commons) {
+  return Enter<TextTable>(job, monitor, commons, [&](Context& context) -> arrow::Result<TextTable> {
+    ARROW_ASSIGN_OR_RAISE(const auto reading, OpenSource(context));
+    TextTable table;
+    ARROW_RETURN_NOT_OK(StartOverOnMiss(context, {&reading.source()},
+                                        [&] { return ReadOnce(reading, max_rows).Value(&table); }));
+    return table;
+  });
+}
+
+}  // namespace bowshot

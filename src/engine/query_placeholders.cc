@@ -1,0 +1,88 @@
+#include "engine/query_placeholders.h"
+
+#include <arrow/scalar.h>
+
+#include "core/catalog.h"
+#include "core/context.h"
+#include "core/strings.h"
+#include "engine/column_names.h"
+#include "engine/connectors.h"
+#include "engine/key_bounds.h"
+
+namespace bowshot {
+namespace {
+
+constexpr std::string_view kCondition = "{incremental_where_cond}";
+constexpr std::string_view kValue = "{incremental_value}";
+
+struct Filling {
+  std::string condition = "1=1";
+  std::string value = "null";
+};
+
+bool Has(std::string_view query, std::string_view placeholder) {
+  return query.find(placeholder) != std::string_view::npos;
+}
+
+// The column's type is not known yet, so the database reads the bounds as the user wrote them.
+arrow::Result<Filling> AsTyped(const SqlCatalog& sql, const std::string& key,
+                               std::vector<std::string> bounds) {
+  for (std::string& bound : bounds) {
+    if (ParseInteger(bound)) continue;
+    ARROW_ASSIGN_OR_RAISE(bound, sql.Literal(arrow::StringScalar(bound)));
+  }
+  const std::string test = bounds.size() == 1 ? " >= " : " BETWEEN ";
+  return Filling{"(" + sql.Identifier(key) + test + Join(bounds, " AND ") + ")", bounds[0]};
+}
+
+arrow::Result<Filling> FillingFor(const Endpoint& source,
+                                  const std::shared_ptr<arrow::Scalar>& watermark,
+                                  Context& context) {
+  const Job& job = context.job();
+  const bool has_watermark = watermark && watermark->is_valid;
+  if (job.mode != Mode::kBackfill && !has_watermark && job.watermark.empty()) return Filling{};
+  ARROW_ASSIGN_OR_RAISE(const auto catalog,
+                        source.connector->open_catalog(source.location, context));
+  const SqlCatalog& sql = *catalog->sql();
+  const std::string key = SourceName(job, job.update_key);
+  if (!has_watermark)
+    return AsTyped(sql, key, job.range.empty() ? std::vector{job.watermark} : job.range);
+  ARROW_ASSIGN_OR_RAISE(const auto range,
+                        RangeToRead(job, arrow::Field(key, watermark->type), watermark));
+  Filling filling;
+  ARROW_ASSIGN_OR_RAISE(filling.condition, sql.Condition(*range));
+  filling.condition = "(" + filling.condition + ")";
+  ARROW_ASSIGN_OR_RAISE(filling.value, sql.Literal(*range->lower));
+  return filling;
+}
+
+}  // namespace
+
+bool PicksItsOwnRows(const std::string& query) {
+  return Has(query, kValue) && !Has(query, kCondition);
+}
+
+arrow::Result<std::string> FillQuery(const Endpoint& source,
+                                     const std::shared_ptr<arrow::Scalar>& watermark,
+                                     Context& context) {
+  std::string_view query = context.job().query;
+  if (!Has(query, kCondition) && !Has(query, kValue)) return std::string(query);
+  ARROW_ASSIGN_OR_RAISE(const Filling filling, FillingFor(source, watermark, context));
+  std::string filled;
+  while (!query.empty()) {
+    if (query.starts_with(kCondition)) {
+      filled += filling.condition;
+      query.remove_prefix(kCondition.size());
+    } else if (query.starts_with(kValue)) {
+      // After a minus sign, a negative value would begin a comment.
+      filled.append(filled.ends_with('-') ? " " : "") += filling.value;
+      query.remove_prefix(kValue.size());
+    } else {
+      filled += query.front();
+      query.remove_prefix(1);
+    }
+  }
+  return filled;
+}
+
+}  // namespace bowshot
