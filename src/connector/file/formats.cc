@@ -9,7 +9,6 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/util/compression.h>
 
-#include "connector/file/store/posix.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "format/csv/csv.h"
@@ -114,12 +113,6 @@ const Format* ChosenFormat(const Options& options, const Option& option) {
 }
 
 FileKind KindByName(std::string_view path) { return TakeExtensions(path); }
-
-std::string Stem(std::string_view path) {
-  std::string_view name = BaseName(path);
-  TakeExtensions(name);
-  return std::string(name);
-}
 
 arrow::Result<FileKind> KindByContent(const InputFile& file) {
   constexpr int64_t kHeadBytes = 1024;

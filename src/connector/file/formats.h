@@ -36,9 +36,6 @@ const Format* ChosenFormat(const Options& options, const Option& option);
 // Reads "a.csv.gz" as gzip around CSV, in any letter case.
 FileKind KindByName(std::string_view path);
 
-// Returns the last name of a path without the extensions that KindByName() knows.
-std::string Stem(std::string_view path);
-
 // Tells a file's kind by its first bytes. What is not recognised is CSV.
 arrow::Result<FileKind> KindByContent(const InputFile& file);
 

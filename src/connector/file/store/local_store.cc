@@ -27,7 +27,8 @@ constexpr std::string_view kPendingPrefix = ".bowshot-";
 constexpr std::string_view kPendingSuffix = ".tmp";
 
 Entry EntryOf(std::string path, const struct stat& status) {
-  if (S_ISREG(status.st_mode)) return {std::move(path), Entry::Kind::kFile, status.st_size};
+  const int64_t modified = status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000;
+  if (S_ISREG(status.st_mode)) return {std::move(path), Entry::Kind::kFile, status.st_size, modified};
   return {std::move(path), S_ISDIR(status.st_mode) ? Entry::Kind::kFolder : Entry::Kind::kPipe};
 }
 
@@ -71,9 +72,8 @@ class Walk {
         !entered_.emplace(status.st_dev, status.st_ino).second) {
       return arrow::Status::OK();
     }
-    return ForEachName(folder, [&](int parent, const char* name) {
-      return recursive_ && IsHidden(name) ? arrow::Status::OK() : Visit(folder, parent, name);
-    });
+    return ForEachName(folder,
+                       [&](int parent, const char* name) { return Visit(folder, parent, name); });
   }
 
   std::vector<Entry> entries;
@@ -85,7 +85,9 @@ class Walk {
     if (fstatat(parent, name, &status, 0) != 0) {
       return errno == ENOENT ? arrow::Status::OK() : SystemError("cannot read " + path);
     }
-    if (recursive_ && S_ISDIR(status.st_mode)) return Enter(path);
+    if (recursive_ && S_ISDIR(status.st_mode)) {
+      return IsHidden(name) ? arrow::Status::OK() : Enter(path);
+    }
     entries.push_back(EntryOf(std::move(path), status));
     return arrow::Status::OK();
   }
@@ -243,7 +245,7 @@ class LocalLock final : public FolderLock {
   explicit LocalLock(std::string folder)
       : folder_(std::move(folder)),
         work_(JoinPath(folder_, kWorkFolder)),
-        path_(JoinPath(work_, "lock")) {}
+        path_(JoinPath(work_, kLockPrefix)) {}
   ~LocalLock() override {
     if (!held_) return;
     unlink(path_.c_str());
@@ -281,6 +283,11 @@ class Local final : public Store {
   bool remote() const override { return false; }
   std::string Name(const std::string& path) const override { return path.empty() ? "." : path; }
 
+  std::string Url(const std::string& path) const override {
+    std::error_code error;
+    return "file://" + WithoutLastSlash(fs::absolute(Name(path), error).lexically_normal().string());
+  }
+
   std::string Resource(const std::string& path) const override {
     std::error_code error;
     const fs::path canonical = fs::weakly_canonical(fs::absolute(Name(path), error), error);
@@ -304,7 +311,7 @@ class Local final : public Store {
     return LocalInput(file.path, file.path, file.size);
   }
 
-  arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path) override {
+  arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path, bool /*read_back*/) override {
     auto replacement = std::make_unique<LocalReplacement>(path);
     ARROW_RETURN_NOT_OK(replacement->Begin());
     return replacement;
@@ -318,7 +325,11 @@ class Local final : public Store {
 
   arrow::Status MakeFolders(const std::string& path) override {
     std::vector<std::string> made;
-    return MakeMissingFolders(path, made);
+    ARROW_RETURN_NOT_OK(MakeMissingFolders(path, made));
+    if (!made.empty() || faccessat(AT_FDCWD, (path + "/").c_str(), W_OK, AT_EACCESS) == 0) {
+      return arrow::Status::OK();
+    }
+    return SystemError("cannot write to the folder " + path);
   }
 
   arrow::Status Move(const Entry& from, const std::string& to) override {

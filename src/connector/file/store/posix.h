@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -43,6 +44,8 @@ arrow::Status WaitFor(int descriptor, short events, const Context& context);
 
 // Paths here are separated by "/", in every store.
 std::string JoinPath(std::string_view folder, std::string_view name);
+std::vector<std::string_view> SplitPath(std::string_view path);
+std::string WithoutLastSlash(std::string_view path);  // But "/" stays.
 std::string_view BaseName(std::string_view path);
 // Empty for a path of one name.
 std::string_view Parent(std::string_view path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -23,6 +24,7 @@ struct Entry {
   std::string path;
   Kind kind = Kind::kMissing;
   int64_t size = 0;
+  int64_t modified = 0;  // In microseconds since 1970, by the store's clock.
 };
 
 // A file on its way to a path. Destruction without Publish() leaves the path as it was.
@@ -31,8 +33,8 @@ class Replacement {
   virtual ~Replacement() = default;
 
   virtual std::shared_ptr<arrow::io::OutputStream> stream() = 0;
-  // Ends the writing and returns what was written, to be read before it is published. Only for
-  // a job with `verify`.
+  // Ends the writing and returns what was written, to be read before it is published. Only
+  // if that was announced.
   virtual arrow::Result<InputFile> Staged() = 0;
   // Ends the writing and makes the file appear, whole and durable.
   virtual arrow::Status Publish() = 0;
@@ -49,6 +51,8 @@ class FolderLock {
 
 // Inside a target folder: holds what a run has not yet published.
 inline constexpr std::string_view kWorkFolder = ".bowshot";
+// Names in the kWorkFolder that begin so belong to Store::Lock().
+inline constexpr std::string_view kLockPrefix = "lock";
 
 // Where files live: the local disk or one object store. Paths have no "/" at the end. Thread-safe.
 class Store {
@@ -59,6 +63,7 @@ class Store {
   virtual bool remote() const = 0;
   // Returns a path as a user would write it.
   virtual std::string Name(const std::string& path) const = 0;
+  virtual std::string Url(const std::string& path) const = 0;
   // Returns the same text for all spellings of a path.
   virtual std::string Resource(const std::string& path) const = 0;
 
@@ -66,15 +71,16 @@ class Store {
   // Returns what a folder holds, in any order: nothing if it is missing. A recursive listing has
   // no folders, and may leave out what is in those that IsHidden().
   virtual arrow::Result<std::vector<Entry>> List(const std::string& folder, bool recursive) = 0;
-  // The result may not outlive the store.
   virtual InputFile Input(const Entry& file) = 0;
 
-  virtual arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path) = 0;
+  // `read_back` announces a call of Staged().
+  virtual arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path, bool read_back) = 0;
 
   // Creates a file in a folder that exists. It is complete after Close(), and durable after
   // Sync(). Without Close(), some of it may remain.
   virtual arrow::Result<std::shared_ptr<arrow::io::OutputStream>> Create(
       const std::string& path) = 0;
+  // Fails if the folder exists and may not be changed.
   virtual arrow::Status MakeFolders(const std::string& path) = 0;
   // `to` is replaced in one step. After a failure `from` may remain beside it.
   virtual arrow::Status Move(const Entry& from, const std::string& to) = 0;
@@ -96,10 +102,21 @@ struct Place {
   std::string path;
 
   std::string name() const { return store->Name(path); }
+  // Returns the path of something inside this folder, and the reverse.
+  std::string operator/(std::string_view relative) const;
+  std::string_view Relative(const Entry& inside) const;
 };
 
 // Whether readers of a folder pass over a file or folder of this name, as "_SUCCESS" or ".git".
 bool IsHidden(std::string_view name);
+
+// Whether any name in a relative path IsHidden().
+bool HasHiddenName(std::string_view path);
+
+// Runs `task(0)` to `task(count - 1)` in parallel: for a remote store on more threads than the
+// job has, since they mostly wait. Goes on when the run is stopped, and stops the run if one fails.
+arrow::Status ForEachFile(bool remote, Context& context, size_t count,
+                          const std::function<arrow::Status(size_t)>& task);
 
 arrow::Status FolderIsBusy(std::string_view name);
 

@@ -50,7 +50,7 @@ class FileSink final : public Sink, BlockOutput {
   arrow::Status Check(const StagedCheck& check) {
     ARROW_ASSIGN_OR_RAISE(InputFile staged, replacement_->Staged());
     staged.compression = kind_.compression;
-    const ReadRequest request{.declared = encoding_.schema()->fields()};
+    const ReadRequest request{.declared = encoding_.schema()->fields(), .written = true};
     ARROW_ASSIGN_OR_RAISE(const auto source, kind_.format->open(staged, request, context_));
     return check(*source);
   }
@@ -71,6 +71,7 @@ class FileTarget final : public Target {
   TargetTraits traits() const override {
     return {.resource = piped_ ? "" : place_.store->Resource(place_.path),
             .dictionaries = kind_.format->dictionaries,
+            .verbatim_except = kind_.format->untyped ? std::optional(std::vector<std::string>()) : std::nullopt,
             // Sparing /dev/null a survey keeps it useful for timing and for checking a source.
             .can_discard = !piped_ || (place_.path == "/dev/null" && !context_.job().verify)};
   }
@@ -85,7 +86,7 @@ class FileTarget final : public Target {
 
   arrow::Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) override {
     ARROW_ASSIGN_OR_RAISE(auto replacement, piped_ ? WriteToPipe(place_.path, context_)
-                                                   : place_.store->Replace(place_.path));
+                                                   : place_.store->Replace(place_.path, context_.job().verify));
     auto sink = std::make_unique<FileSink>(*encoding_, kind_, std::move(replacement), context_);
     const Place folder{place_.store, std::string(Parent(place_.path))};
     ARROW_RETURN_NOT_OK(
