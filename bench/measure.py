@@ -45,6 +45,9 @@ class Limit:
     wall: float
     cpu: float
 
+    def is_passed(self, wall: float, cpu: float) -> bool:
+        return wall > self.wall and cpu > self.cpu
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -71,7 +74,7 @@ def measure(
             if limit and time.monotonic() - began > limit.wall:
                 start = _report(folder, "started") or {"started": began, "cpu": 0}
                 wall, cpu = time.monotonic() - start["started"], cpu - start["cpu"]
-                if wall > limit.wall and cpu > limit.cpu:
+                if limit.is_passed(wall, cpu):
                     return Usage(wall, cpu, tree.peak_memory, stopped=True)
         wall = time.monotonic() - began
     finally:

@@ -11,10 +11,8 @@ from bench.tools import BOWSHOT, BOWSHOT_TENTH, FLOOR, Tool
 
 MB = 1_000_000
 
-# A peer is stopped when it is this many times as far behind bowshot as any target asks...
-_STOP_MARGIN = 1.5
-# ...but not before this many seconds.
-_STOP_NOT_BEFORE = 5.0
+# A peer no longer matters once it is this many times as far behind bowshot as any target asks.
+_MARGIN = 1.5
 
 
 @dataclass
@@ -89,12 +87,12 @@ def judge(target: Target, results: Sequence[Result]) -> Verdict:
 
 def limit_for(peer: Tool, targets: Sequence[Target], bowshot: Result) -> Limit | None:
     """Returns the point past which nothing that the peer does can change a verdict."""
-    bounds = {"wall": _STOP_NOT_BEFORE, "cpu": 0.0}
+    bounds = {"wall": 0.0, "cpu": 0.0}
     for target in targets:
         if target.rivals and target.rivals.includes(peer):
             if target.metric not in bounds or target.metric not in bowshot.figures:
                 return None
-            bound = _STOP_MARGIN * bowshot.figures[target.metric] / target.most
+            bound = _MARGIN * bowshot.figures[target.metric] / target.most
             bounds[target.metric] = max(bounds[target.metric], bound)
     return Limit(**bounds)
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import duckdb
-import polars as pl
 
 from bench import check
 from bench.data import CACHE, Data, connect_duckdb, remove
 from bench.measure import CommandFailed, Limit, Usage, measure
+from bench.reading import READERS, time_reading
 from bench.results import Result, is_peer, limit_for
 from bench.routes import Case, Route
 from bench.stores.base import THREADS, Servers, Store
@@ -27,17 +27,8 @@ SCRATCH = CACHE / "scratch"
 
 # A tool is run again only while its runs so far took fewer seconds than this.
 _REPEAT_WITHIN = 5.0
-_READS = 5
-
-
-def _read_in_duckdb(path: str) -> None:
-    connect_duckdb().execute(f"EXPLAIN ANALYZE FROM read_parquet('{path}')")
-
-
-_READERS: dict[str, Callable[[str], object]] = {
-    "duckdb-read": _read_in_duckdb,
-    "polars-read": pl.read_parquet,
-}
+# No peer is stopped sooner than this, so that most get whole figures.
+_STOP_NOT_BEFORE = 5.0
 
 
 def tools_of(route: Route, case: Case, only: Collection[str]) -> list[Tool]:
@@ -59,8 +50,8 @@ class Runner:
         results: dict[str, Result] = {}
         for tool in tools:
             print(f"{route.name}, {case.table}: {tool.name}", file=sys.stderr, flush=True)
-            stoppable = is_peer(tool) and not self.patient and BOWSHOT.name in results
-            limit = limit_for(tool, case.targets, results[BOWSHOT.name]) if stoppable else None
+            limited = is_peer(tool) and BOWSHOT.name in results
+            limit = limit_for(tool, case.targets, results[BOWSHOT.name]) if limited else None
             results[tool.name] = self._run_tool(route, case, tool, limit)
         ours, floor = (results.get(tool.name, Result(tool)).figures for tool in (BOWSHOT, FLOOR))
         if ours and floor:
@@ -79,12 +70,8 @@ class Runner:
 
     def _run_tool(self, route: Route, case: Case, tool: Tool, limit: Limit | None) -> Result:
         source, target = self._stores(route, case, tool)
-        usages: list[Usage] = []
         try:
-            while len(usages) < self.runs and sum(u.wall for u in usages) < _REPEAT_WITHIN:
-                commands = tool.commands(_fresh_trial(case, source, target))
-                os.sync()
-                usages.append(measure(commands, SCRATCH, _environment(tool), limit))
+            usages = self._repeat(tool, lambda: _fresh_trial(case, source, target), limit)
         except Unavailable as reason:
             return Result(tool, unavailable=str(reason))
         except CommandFailed as error:
@@ -96,12 +83,26 @@ class Runner:
         best = min(usages, key=lambda usage: usage.wall)
         figures = {"wall": best.wall, "cpu": best.cpu, "memory": max(u.memory for u in usages)}
         result = Result(tool, figures, len(usages), stopped=best.stopped)
-        # A floor that only reads leaves nothing to check.
-        if not usages[-1].stopped and (
-            tool != FLOOR or type(target).load_floor != Store.load_floor
-        ):
+        if not usages[-1].stopped and (tool != FLOOR or target.has_load_floor):
             self._inspect(target, case, result)
         return result
+
+    def _repeat(self, tool: Tool, trial: Callable[[], Trial], limit: Limit | None) -> list[Usage]:
+        """Runs the tool again while that is cheap and could change a verdict."""
+        stop = None
+        if limit and not self.patient:
+            stop = Limit(max(limit.wall, _STOP_NOT_BEFORE), limit.cpu)
+        usages: list[Usage] = []
+        seconds = 0.0
+        while len(usages) < self.runs and seconds < _REPEAT_WITHIN:
+            commands = tool.commands(trial())
+            os.sync()
+            began = time.monotonic()
+            usages.append(measure(commands, SCRATCH, _environment(tool), stop))
+            seconds += time.monotonic() - began
+            if limit and limit.is_passed(usages[-1].wall, usages[-1].cpu):
+                break
+        return usages
 
     def _inspect(self, output: Store, case: Case, result: Result) -> None:
         with connect_duckdb() as connection:
@@ -118,8 +119,8 @@ class Runner:
             compared = result.tool == BOWSHOT or (
                 target.rivals and target.rivals.includes(result.tool)
             )
-            if target.metric in _READERS and compared:
-                result.figures[target.metric] = _fastest(_READERS[target.metric], output.location())
+            if target.metric in READERS and compared:
+                result.figures[target.metric] = time_reading(target.metric, output.location())
 
 
 def _fresh_trial(case: Case, source: Store, target: Store) -> Trial:
@@ -143,12 +144,3 @@ def _environment(tool: Tool) -> dict[str, str]:
     clients = [str(HOME / name / "bin") for name in ("postgres", "mysql")]
     path = os.pathsep.join([*clients, os.defpath])
     return {"PATH": path, "HOME": str(SCRATCH), "TMPDIR": str(SCRATCH), "TZ": "UTC", **tool.env}
-
-
-def _fastest(read: Callable[[str], object], path: str) -> float:
-    seconds: list[float] = []
-    while len(seconds) < _READS and sum(seconds) < _REPEAT_WITHIN / 2:
-        began = time.monotonic()
-        read(path)
-        seconds.append(time.monotonic() - began)
-    return min(seconds)

@@ -88,6 +88,11 @@ class Store:
         """Returns commands that together fill a cleared target from ready-made data."""
         return []
 
+    @property
+    def has_load_floor(self) -> bool:
+        """Whether the floor writes to this target, and so leaves an output to check."""
+        return type(self).load_floor is not Store.load_floor
+
     def columns(self, types: dict[str, str]) -> str:
         """Returns column definitions, given the SQL for each Arrow type."""
         return ", ".join(
