@@ -23,6 +23,11 @@ const TypePtr& StorageOf(const TypePtr& type) {
   return StorageOf(static_cast<const arrow::ExtensionType&>(*type).storage_type());
 }
 
+const TypePtr& ValueType(const TypePtr& type) {
+  if (type->id() != arrow::Type::DICTIONARY) return type;
+  return static_cast<const arrow::DictionaryType&>(*type).value_type();
+}
+
 bool IsByteArray(const arrow::DataType& type) {
   return arrow::is_base_binary_like(type.id()) || arrow::is_binary_view_like(type.id());
 }

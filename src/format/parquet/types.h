@@ -22,6 +22,9 @@ int64_t NanosPerUnit(arrow::TimeUnit::type unit);
 // Returns the storage of an extension type, and any other type itself.
 const TypePtr& StorageOf(const TypePtr& type);
 
+// Returns the type of a dictionary's values, and any other type itself.
+const TypePtr& ValueType(const TypePtr& type);
+
 // Whether values are text or binary of varying length, in any layout.
 bool IsByteArray(const arrow::DataType& type);
 

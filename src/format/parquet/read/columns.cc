@@ -12,9 +12,8 @@
 #include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
 
-#include "core/cast.h"
 #include "core/types.h"
-#include "format/parquet/codec/memory.h"
+#include "format/parquet/errors.h"
 #include "format/wanted_columns.h"
 
 namespace bowshot::parquet_format {
@@ -22,7 +21,7 @@ namespace {
 
 using parquet::arrow::SchemaField;
 
-// Mends what libparquet makes of intervals and INT96, and lists the leaves on its way.
+// Mends what libparquet makes of intervals, INT96 and keys, and lists the leaves on its way.
 struct TypeFinder {
   // `stored` is the type in the file's Arrow schema, or null.
   TypePtr Find(const SchemaField& node, const arrow::DataType* stored) {
@@ -30,7 +29,7 @@ struct TypeFinder {
     if (node.is_leaf()) {
       leaves.push_back(node.column_index);
       const bool int96 = schema.Column(node.column_index)->physical_type() == parquet::Type::INT96;
-      return int96 && type->id() == arrow::Type::TIMESTAMP ? Int96Type(node, stored) : type;
+      return int96 ? Int96Type(node, stored) : LeafType(type);
     }
     const arrow::DataType& storage = *StorageOf(type);
     if (stored && stored->num_fields() != storage.num_fields()) stored = nullptr;
@@ -50,6 +49,13 @@ struct TypeFinder {
     return changed ? WithChildren(storage, children) : type;
   }
 
+  // A chunk's dictionary may be larger than the stored type's keys can number.
+  TypePtr LeafType(const TypePtr& type) const {
+    if (type->id() != arrow::Type::DICTIONARY || !dictionaries) return ValueType(type);
+    return arrow::dictionary(arrow::int32(), ValueType(type),
+                             static_cast<const arrow::DictionaryType&>(*type).ordered());
+  }
+
   TypePtr Int96Type(const SchemaField& leaf, const arrow::DataType* stored) {
     // Spark, which writes most INT96, has microseconds.
     const arrow::TimestampType usual(arrow::TimeUnit::MICRO);
@@ -61,14 +67,10 @@ struct TypeFinder {
   }
 
   const parquet::SchemaDescriptor& schema;
+  bool dictionaries;
   std::map<int, arrow::TimeUnit::type>& int96_units;
   std::vector<int>& leaves;
 };
-
-const TypePtr& ValueType(const TypePtr& type) {
-  if (type->id() != arrow::Type::DICTIONARY) return type;
-  return static_cast<const arrow::DictionaryType&>(*type).value_type();
-}
 
 // In floating point, since a damaged footer may hold any numbers.
 double ChunkBytes(const parquet::ColumnChunkMetaData& chunk,
@@ -123,24 +125,15 @@ std::optional<ColumnBounds> BoundsOf(const parquet::ColumnChunkMetaData& chunk,
   return bounds;
 }
 
-DataPtr JoinInterval(const arrow::ArrayData& parts, const TypePtr& type) {
-  PoolVector<arrow::MonthDayNanoIntervalType::MonthDayNanos> values;
-  const auto* months = parts.child_data[0]->GetValues<int32_t>(1);
-  const auto* days = parts.child_data[1]->GetValues<int32_t>(1);
-  const auto* nanos = parts.child_data[2]->GetValues<int64_t>(1);
-  auto* out = values.Extend(parts.offset + parts.length);
-  for (int64_t i = 0; i < values.size(); ++i) out[i] = {months[i], days[i], nanos[i]};
-  return arrow::ArrayData::Make(type, parts.length, {parts.buffers[0], values.Take()},
-                                parts.null_count, parts.offset);
-}
-
 }  // namespace
 
 Columns Columns::Choose(const parquet::FileMetaData& file, const ReadRequest& request,
                         std::map<int, arrow::TimeUnit::type> int96_units) {
+  parquet::ArrowReaderProperties properties;
+  properties.set_arrow_extensions_enabled(true);
   parquet::arrow::SchemaManifest manifest;
-  OrThrow(parquet::arrow::SchemaManifest::Make(file.schema(), file.key_value_metadata(),
-                                               LibraryProperties(), &manifest));
+  OrThrow(parquet::arrow::SchemaManifest::Make(file.schema(), file.key_value_metadata(), properties,
+                                               &manifest));
   arrow::FieldVector all;
   for (const SchemaField& node : manifest.schema_fields) all.push_back(node.field);
   const arrow::Schema* stored = manifest.origin_schema.get();
@@ -150,9 +143,10 @@ Columns Columns::Choose(const parquet::FileMetaData& file, const ReadRequest& re
   for (const int index : WantedColumns(all, request)) {
     const SchemaField& node = manifest.schema_fields[index];
     Column column{.field = index, .flat = node.is_leaf()};
-    const TypePtr type = TypeFinder{*file.schema(), chosen.int96_units, column.leaves}.Find(
-        node, stored ? StorageOf(stored->field(index)->type()).get() : nullptr);
-    fields.push_back(node.field->WithType(request.dictionaries ? type : ValueType(type)));
+    const TypePtr type =
+        TypeFinder{*file.schema(), request.dictionaries, chosen.int96_units, column.leaves}.Find(
+            node, stored ? StorageOf(stored->field(index)->type()).get() : nullptr);
+    fields.push_back(node.field->WithType(type));
     chosen.leaves.insert(chosen.leaves.end(), column.leaves.begin(), column.leaves.end());
     chosen.columns.push_back(std::move(column));
   }
@@ -175,27 +169,6 @@ bool Columns::MayMatch(const parquet::RowGroupMetaData& group, const Predicate& 
     if (!index || !columns[*index].flat) return std::nullopt;
     return BoundsOf(*group.ColumnChunk(columns[*index].leaves[0]), schema->field(*index)->type());
   });
-}
-
-parquet::ArrowReaderProperties LibraryProperties() {
-  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
-  properties.set_pre_buffer(false);
-  properties.set_arrow_extensions_enabled(true);
-  return properties;
-}
-
-DataPtr Restore(const DataPtr& array, const TypePtr& type) {
-  if (array->type->Equals(*type)) return array;
-  if (type->id() == arrow::Type::INTERVAL_MONTH_DAY_NANO) return JoinInterval(*array, type);
-  if (type->id() != arrow::Type::TIMESTAMP && type->num_fields() == 0) {
-    return OrThrow(CastExactly(arrow::MakeArray(array), type, ""))->data();
-  }
-  const DataPtr restored = array->Copy();
-  restored->type = type;
-  for (int i = 0; i < type->num_fields(); ++i) {
-    restored->child_data.at(i) = Restore(array->child_data.at(i), type->field(i)->type());
-  }
-  return restored;
 }
 
 }  // namespace bowshot::parquet_format

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <arrow/type_fwd.h>
-#include <parquet/properties.h>
 
 #include "core/predicate.h"
 #include "core/source.h"
@@ -40,10 +39,5 @@ struct Columns {
   std::vector<int> leaves;                           // Of all columns.
   std::map<int, arrow::TimeUnit::type> int96_units;  // By leaf.
 };
-
-parquet::ArrowReaderProperties LibraryProperties();
-
-// Gives an array from libparquet the type that its column has in Columns::schema.
-DataPtr Restore(const DataPtr& array, const TypePtr& type);
 
 }  // namespace bowshot::parquet_format

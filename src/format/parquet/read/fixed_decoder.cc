@@ -103,17 +103,6 @@ class FixedDecoder : public FlatDecoder {
     Spread(piece, out);
   }
 
-  // Moves the values back to their rows, last first, and zeroes the rows that are null.
-  static void Spread(const Piece piece, T* out) {
-    static constexpr T kZero{};
-    for (int64_t row = piece.rows - 1, left = piece.values; left <= row; --row) {
-      const int valid = arrow::bit_util::GetBit(piece.validity, piece.first_row + row) ? 1 : 0;
-      left -= valid;
-      const T* choices[] = {&kZero, out + left};  // Nulls are too irregular for a branch.
-      out[row] = *choices[valid];
-    }
-  }
-
   void FinishArray(arrow::ArrayData& array) override { array.buffers.push_back(values_.Take()); }
 
   void LookUp(int64_t count, T* __restrict out) {

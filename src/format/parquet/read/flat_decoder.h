@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include <arrow/util/bit_util.h>
 #include <parquet/column_reader.h>
 
 #include "format/parquet/codec/hybrid.h"
@@ -29,6 +30,7 @@ class FlatDecoder {
   void Start(std::unique_ptr<parquet::PageReader> pages) { pages_ = std::move(pages); }
 
   // Returns the next `rows` rows, or at least one if those would far exceed the batch's bytes.
+  // Where a dictionary is wanted and the page has no keys, the array has the values' type.
   DataPtr Next(int64_t rows);
 
  protected:
@@ -59,6 +61,18 @@ class FlatDecoder {
   // Whether the page holds keys, and the next of them, all within the dictionary.
   bool has_keys() const { return has_keys_; }
   void DecodeKeys(int64_t count, uint32_t* keys);
+
+  // Moves a piece's values back to their rows, last first, and zeroes the rows that are null.
+  template <typename T>
+  static void Spread(const Piece piece, T* out) {
+    static constexpr T kZero{};
+    for (int64_t row = piece.rows - 1, left = piece.values; left <= row; --row) {
+      const int valid = arrow::bit_util::GetBit(piece.validity, piece.first_row + row) ? 1 : 0;
+      left -= valid;
+      const T* choices[] = {&kZero, out + left};  // Nulls are too irregular for a branch.
+      out[row] = *choices[valid];
+    }
+  }
 
   [[noreturn]] static void ThrowUnlistedEncoding();
 

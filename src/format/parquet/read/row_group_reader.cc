@@ -1,7 +1,6 @@
 #include "format/parquet/read/row_group_reader.h"
 
 #include <algorithm>
-#include <functional>
 #include <ranges>
 #include <utility>
 
@@ -9,11 +8,11 @@
 #include <arrow/chunked_array.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
-#include <parquet/file_reader.h>
 
 #include "core/error.h"
 #include "format/parquet/read/flat_decoder.h"
 #include "format/parquet/read/int96.h"
+#include "format/parquet/read/library_reader.h"
 
 namespace bowshot::parquet_format {
 namespace {
@@ -22,41 +21,6 @@ constexpr int64_t kMostBatchRows = 65536;
 // libparquet reads a count of rows, however large, and a footer does not tell how large a string
 // behind a key is. So such columns begin with few rows, and grow by this factor.
 constexpr int64_t kCautiousRows = 16;
-
-using OpenLeaf = std::function<std::unique_ptr<parquet::PageReader>(int)>;
-
-// Shows libparquet a file of one row group, whose pages come from us.
-class OneRowGroup : public parquet::ParquetFileReader::Contents {
- public:
-  OneRowGroup(std::shared_ptr<parquet::FileMetaData> metadata, OpenLeaf open)
-      : metadata_(std::move(metadata)), group_(metadata_->RowGroup(0)), open_(std::move(open)) {}
-
-  std::shared_ptr<parquet::RowGroupReader> GetRowGroup(int /*index*/) override {
-    return std::make_shared<parquet::RowGroupReader>(std::make_unique<Pages>(*this));
-  }
-  std::shared_ptr<parquet::FileMetaData> metadata() const override { return metadata_; }
-  void Close() override {}
-  std::shared_ptr<parquet::PageIndexReader> GetPageIndexReader() override { return nullptr; }
-  parquet::BloomFilterReader& GetBloomFilterReader() override { parquet::ParquetException::NYI(); }
-
- private:
-  struct Pages : parquet::RowGroupReader::Contents {
-    explicit Pages(const OneRowGroup& file) : file(file) {}
-
-    std::unique_ptr<parquet::PageReader> GetColumnPageReader(int leaf) override {
-      return file.open_(leaf);
-    }
-    const parquet::RowGroupMetaData* metadata() const override { return file.group_.get(); }
-    const parquet::ReaderProperties* properties() const override { return &file.properties_; }
-
-    const OneRowGroup& file;
-  };
-
-  const std::shared_ptr<parquet::FileMetaData> metadata_;
-  const std::unique_ptr<parquet::RowGroupMetaData> group_;
-  const parquet::ReaderProperties properties_;
-  const OpenLeaf open_;
-};
 
 // Leaves dictionaries out, since they do not grow with the rows.
 int64_t BytesOfRows(const arrow::ArrayData& array) {
@@ -97,7 +61,7 @@ struct RowGroupReader::Cursor {
 
   void Read(int64_t rows) {
     if (flat) {
-      ready.push_back(flat->Next(rows));
+      ready.push_back(Restore(flat->Next(rows), field->type()));
     } else {
       std::shared_ptr<arrow::ChunkedArray> chunks;
       OrThrow(library->NextBatch(rows, &chunks));
@@ -169,13 +133,8 @@ std::unique_ptr<parquet::PageReader> RowGroupReader::OpenPages(int leaf) {
 
 parquet::arrow::FileReader& RowGroupReader::Library() {
   if (!library_) {
-    const auto& all = footer_.metadata;
-    auto file = std::make_unique<parquet::ParquetFileReader>();
-    file->Open(
-        std::make_unique<OneRowGroup>(all->num_row_groups() == 1 ? all : all->Subset({index_}),
-                                      [this](int leaf) { return OpenPages(leaf); }));
-    library_ = OrThrow(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
-                                                        std::move(file), LibraryProperties()));
+    library_ =
+        OpenLibraryReader(*footer_.metadata, index_, [this](int leaf) { return OpenPages(leaf); });
   }
   return *library_;
 }

@@ -26,6 +26,7 @@ BOWSHOT_VECTORISED bool IsAscii(ByteSpan bytes) {
 // Strings in Arrow's layout.
 struct StringBuffers {
   void Begin(int64_t count, int64_t bytes) {
+    ends.Truncate(0);
     ends.Reserve(count + 1);
     ends.Push(0);
     data.Reserve(bytes);
@@ -69,6 +70,21 @@ struct StringBuffers {
            std::ranges::none_of(ends.span(), within_character);
   }
 
+  // Adds the offsets and the data to an array of these strings. Follow with Begin().
+  void MoveTo(arrow::ArrayData& array) {
+    if (data.size() > std::numeric_limits<int32_t>::max()) {
+      OrThrow(arrow::Status::CapacityError("a page holds 2 GiB of strings"));
+    }
+    if (arrow::is_large_binary_like(array.type->storage_id())) {
+      PoolVector<int64_t> offsets;
+      std::ranges::copy(ends.span(), offsets.Extend(ends.size()));
+      array.buffers.push_back(offsets.Take());
+    } else {
+      array.buffers.push_back(ends.Take());
+    }
+    array.buffers.push_back(data.Take());
+  }
+
   PoolVector<uint32_t> ends;  // After a leading 0.
   Bytes data;
 };
@@ -77,7 +93,8 @@ class StringDecoder : public FlatDecoder {
  public:
   StringDecoder(const parquet::ColumnDescriptor& column, const TypePtr& type, int64_t batch_bytes)
       : FlatDecoder(column, type),
-        is_text_(arrow::is_string(type->storage_id())),
+        is_text_(arrow::is_string(ValueType(type)->storage_id())),
+        keeps_keys_(type->id() == arrow::Type::DICTIONARY),
         batch_bytes_(batch_bytes) {}
 
  private:
@@ -86,6 +103,10 @@ class StringDecoder : public FlatDecoder {
     dictionary_.Begin(size, std::ssize(plain));
     dictionary_.AppendPlain(plain, size);
     CheckText(dictionary_);
+    if (keeps_keys_) {
+      kept_dictionary_ = arrow::ArrayData::Make(ValueType(type_), size, {nullptr}, 0);
+      return dictionary_.MoveTo(*kept_dictionary_);
+    }
     for (int64_t i = 0; i < size; ++i) {
       longest_ = std::max<int64_t>(longest_, dictionary_.ends[i + 1] - dictionary_.ends[i]);
     }
@@ -108,11 +129,20 @@ class StringDecoder : public FlatDecoder {
   }
 
   int64_t Room() const override {
-    if (strings_.data.size() >= batch_bytes_) return 0;
+    // An array is either keys or strings.
+    const int64_t other_kind = PassesKeys() ? strings_.ends.size() - 1 : kept_keys_.size();
+    if (other_kind > 0 || strings_.data.size() >= batch_bytes_) return 0;
     return batch_bytes_ / ((has_keys() ? longest_ : page_average_) + 1) + 1;
   }
 
+  bool PassesKeys() const { return kept_dictionary_ && has_keys(); }
+
   void Append(const Piece& piece) override {
+    if (PassesKeys()) {
+      uint32_t* keys = kept_keys_.Extend(piece.rows);
+      DecodeKeys(piece.values, keys);
+      return Spread(piece, keys);
+    }
     if (has_keys()) {
       LookUp(piece.values);
     } else if (lengths_) {
@@ -130,20 +160,14 @@ class StringDecoder : public FlatDecoder {
   }
 
   void FinishArray(arrow::ArrayData& array) override {
-    if (strings_.data.size() > std::numeric_limits<int32_t>::max()) {
-      OrThrow(arrow::Status::CapacityError("a page holds 2 GiB of strings"));
+    if (kept_keys_.size() > 0) {
+      array.dictionary = kept_dictionary_;
+      return array.buffers.push_back(kept_keys_.Take());
     }
     if (unchecked_) CheckText(strings_);
     last_average_ = strings_.data.size() / array.length;
-    if (arrow::is_large_binary_like(type_->storage_id())) {
-      PoolVector<int64_t> offsets;
-      std::ranges::copy(strings_.ends.span(), offsets.Extend(array.length + 1));
-      strings_.ends.Truncate(0);
-      array.buffers.push_back(offsets.Take());
-    } else {
-      array.buffers.push_back(strings_.ends.Take());
-    }
-    array.buffers.push_back(strings_.data.Take());
+    array.type = ValueType(type_);
+    strings_.MoveTo(array);
   }
 
   void CheckText(const StringBuffers& strings) const {
@@ -178,10 +202,13 @@ class StringDecoder : public FlatDecoder {
   }
 
   const bool is_text_;
+  const bool keeps_keys_;
   const int64_t batch_bytes_;
 
   StringBuffers dictionary_;
   int64_t longest_ = 0;
+  DataPtr kept_dictionary_;
+  PoolVector<uint32_t> kept_keys_;
 
   ByteSpan page_;
   std::optional<DeltaDecoder<uint32_t>> lengths_;
@@ -196,7 +223,7 @@ class StringDecoder : public FlatDecoder {
 
 std::unique_ptr<FlatDecoder> MakeStringDecoder(const parquet::ColumnDescriptor& column,
                                                const TypePtr& type, int64_t batch_bytes) {
-  if (!arrow::is_base_binary_like(type->storage_id())) return nullptr;
+  if (!arrow::is_base_binary_like(ValueType(type)->storage_id())) return nullptr;
   return std::make_unique<StringDecoder>(column, type, batch_bytes);
 }
 

@@ -69,7 +69,7 @@ arrow::Result<TypePtr> EncodableNested(const arrow::DataType& type,
 
 arrow::Result<TypePtr> EncodableDictionary(const TypePtr& type, const ParquetWriterOptions& options,
                                            int depth) {
-  const TypePtr& values = static_cast<const arrow::DictionaryType&>(*type).value_type();
+  const TypePtr& values = ValueType(type);
   ARROW_ASSIGN_OR_RAISE(const TypePtr encodable, Encodable(values, options, depth));
   const bool flat =
       IsByteArray(*StorageOf(values)) || arrow::is_fixed_width(StorageOf(values)->id());
@@ -95,28 +95,36 @@ arrow::Result<TypePtr> Encodable(const TypePtr& type, const ParquetWriterOptions
   }
 }
 
-TypePtr StoredType(const TypePtr& type) {
+TypePtr StoredDictionary(const TypePtr& type) {
+  const auto& dictionary = static_cast<const arrow::DictionaryType&>(*type);
+  if (dictionary.byte_width() >= arrow::int32()->byte_width()) return type;
+  // A chunk unites the dictionaries of many batches, which narrow keys may not number.
+  return arrow::dictionary(arrow::int32(), dictionary.value_type(), dictionary.ordered());
+}
+
+TypePtr StoredType(const TypePtr& type, bool has_nulls) {
+  arrow::FieldVector children;
+  for (const auto& child : type->fields()) children.push_back(StoredField(child, has_nulls));
   switch (type->id()) {
     case arrow::Type::INTERVAL_MONTH_DAY_NANO:
       return IntervalStruct();
     case arrow::Type::EXTENSION: {
-      const TypePtr storage = StoredType(StorageOf(type));
+      const TypePtr storage = StoredType(StorageOf(type), has_nulls);
       return storage->Equals(StorageOf(type)) ? type : storage;
     }
-    case arrow::Type::DICTIONARY: {
+    case arrow::Type::DICTIONARY:
       // Readers restore only these dictionaries, and some fail on others.
-      const TypePtr& values = static_cast<const arrow::DictionaryType&>(*type).value_type();
-      return IsByteArray(*values) ? type : StoredType(values);
-    }
+      return IsByteArray(*ValueType(type)) ? StoredDictionary(type)
+                                           : StoredType(ValueType(type), has_nulls);
+    case arrow::Type::FIXED_SIZE_LIST:
+      // libparquet cannot read a null back into this type.
+      return has_nulls ? arrow::list(children[0]) : WithChildren(*type, children);
     case arrow::Type::LIST_VIEW:
-      return arrow::list(StoredField(type->field(0)));
+      return arrow::list(children[0]);
     case arrow::Type::LARGE_LIST_VIEW:
-      return arrow::large_list(StoredField(type->field(0)));
+      return arrow::large_list(children[0]);
     default:
-      if (type->num_fields() == 0) return type;
-      arrow::FieldVector children;
-      for (const auto& child : type->fields()) children.push_back(StoredField(child));
-      return WithChildren(*type, children);
+      return children.empty() ? type : WithChildren(*type, children);
   }
 }
 
@@ -131,14 +139,15 @@ arrow::Result<std::shared_ptr<arrow::Field>> EncodableField(
       ". Write it as text with --columns, or leave it out with --select.");
 }
 
-std::shared_ptr<arrow::Field> StoredField(const std::shared_ptr<arrow::Field>& field) {
+std::shared_ptr<arrow::Field> StoredField(const std::shared_ptr<arrow::Field>& field,
+                                          bool has_nulls) {
   if (Label(*field, kKeysInPassingKey)) {
     auto metadata = field->metadata()->Copy();
     ARROW_UNUSED(metadata->Delete(std::string(kKeysInPassingKey)));
     return arrow::field(field->name(), PlainType(field->type()), field->nullable(),
                         metadata->size() > 0 ? metadata : nullptr);
   }
-  const auto stored = field->WithType(StoredType(field->type()));
+  const auto stored = field->WithType(StoredType(field->type(), has_nulls));
   return StorageOf(field->type())->id() == arrow::Type::NA ? stored->WithNullable(true) : stored;
 }
 

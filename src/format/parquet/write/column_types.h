@@ -18,7 +18,8 @@ inline constexpr std::string_view kKeysInPassingKey = "bowshot.keys_in_passing";
 arrow::Result<std::shared_ptr<arrow::Field>> EncodableField(
     const std::shared_ptr<arrow::Field>& column, const ParquetWriterOptions& options);
 
-// Returns an encodable field as the file describes it.
-std::shared_ptr<arrow::Field> StoredField(const std::shared_ptr<arrow::Field>& field);
+// Returns an encodable field as the file describes it. `has_nulls` is about its column's leaves.
+std::shared_ptr<arrow::Field> StoredField(const std::shared_ptr<arrow::Field>& field,
+                                          bool has_nulls);
 
 }  // namespace bowshot::parquet_format

@@ -73,7 +73,8 @@ class ParquetFile : public FileWriter {
       : layout_(std::move(layout)),
         output_(std::move(stream), layout_->options.pool),
         metadata_(
-            parquet::FileMetaDataBuilder::Make(layout_->descriptor.get(), layout_->properties)) {}
+            parquet::FileMetaDataBuilder::Make(layout_->descriptor.get(), layout_->properties)),
+        leaf_has_nulls_(layout_->leaves.size()) {}
 
   arrow::Status Append(BlockEncoder& block) override {
     return Guarded([&] {
@@ -88,7 +89,8 @@ class ParquetFile : public FileWriter {
       WriteIndexes(parquet::IndexKind::kColumnIndex, column_indexes_);
       WriteIndexes(parquet::IndexKind::kOffsetIndex, offset_indexes_);
       metadata_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_);
-      parquet::WriteFileMetaData(*metadata_->Finish(layout_->metadata), &output_);
+      parquet::WriteFileMetaData(*metadata_->Finish(layout_->FooterMetadata(leaf_has_nulls_)),
+                                 &output_);
       return output_.Flush();
     });
   }
@@ -156,6 +158,7 @@ class ParquetFile : public FileWriter {
     if (!chunk.column_index.empty())
       column_indexes_.emplace_back(id, std::move(chunk.column_index));
 
+    if (chunk.statistics.null_count > 0) leaf_has_nulls_[id.column_index] = true;
     metadata.SetStatistics(chunk.statistics);
     if (chunk.string_bytes) {
       metadata.SetSizeStatistics({.unencoded_byte_array_data_bytes = chunk.string_bytes});
@@ -178,6 +181,7 @@ class ParquetFile : public FileWriter {
   const std::shared_ptr<const Layout> layout_;
   BoundedOutput output_;
   std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
+  std::vector<bool> leaf_has_nulls_;
   int32_t row_groups_ = 0;
   Indexes column_indexes_;
   Indexes offset_indexes_;

@@ -73,8 +73,7 @@ class NodeBuilder {
     int inner = definition + (node.nullable ? 1 : 0);
     if (node.type->id() == arrow::Type::DICTIONARY) {
       node.kind = Node::Kind::kDictionary;
-      const auto& values = static_cast<const arrow::DictionaryType&>(*node.type).value_type();
-      node.children.push_back(Build(values, nullable, definition, repetition));
+      node.children.push_back(Build(ValueType(node.type), nullable, definition, repetition));
       layout_.leaves.back().keyed = node.children[0].kind == Node::Kind::kLeaf;
     } else if (node.type->id() == arrow::Type::INTERVAL_MONTH_DAY_NANO) {
       node.kind = Node::Kind::kInterval;
@@ -138,14 +137,6 @@ std::shared_ptr<parquet::WriterProperties> FooterProperties(const ParquetWriterO
       ->build();
 }
 
-std::shared_ptr<const arrow::KeyValueMetadata> FooterMetadata(const arrow::Schema& stored) {
-  auto metadata = stored.metadata() ? stored.metadata()->Copy() : arrow::key_value_metadata({}, {});
-  const auto serialized = OrThrow(arrow::ipc::SerializeSchema(stored));
-  OrThrow(
-      metadata->Set(kStoredSchemaKey, arrow::util::base64_encode(std::string_view(*serialized))));
-  return metadata;
-}
-
 std::string TypeName(const parquet::schema::Node& node) {
   const auto& logical = node.logical_type();
   const bool annotated = logical && !logical->is_none();
@@ -166,13 +157,11 @@ std::shared_ptr<const Layout> MakeLayout(const arrow::Schema& offered,
   arrow::FieldVector stored;
   for (const auto& field : offered.fields()) {
     encodable.push_back(OrThrow(EncodableField(field, options)));
-    stored.push_back(StoredField(encodable.back()));
+    stored.push_back(StoredField(encodable.back(), /*has_nulls=*/false));
   }
-  const arrow::Schema stored_schema(stored, offered.metadata());
   layout->schema = arrow::schema(encodable, offered.metadata());
-  layout->descriptor = Describe(stored_schema, options);
+  layout->descriptor = Describe(arrow::Schema(stored), options);
   layout->properties = FooterProperties(options);
-  layout->metadata = FooterMetadata(stored_schema);
 
   std::set<int> filtered;
   for (const std::string& name : options.bloom_filters) {
@@ -196,6 +185,23 @@ arrow::Result<std::shared_ptr<const Layout>> Layout::Make(const arrow::Schema& o
   return Guarded([&]() -> arrow::Result<std::shared_ptr<const Layout>> {
     return MakeLayout(offered, std::move(options));
   });
+}
+
+std::shared_ptr<const arrow::KeyValueMetadata> Layout::FooterMetadata(
+    const std::vector<bool>& leaf_has_nulls) const {
+  arrow::FieldVector stored(columns.size());
+  auto end = leaf_has_nulls.end();
+  for (int i = schema->num_fields() - 1; i >= 0; --i) {
+    const auto first = leaf_has_nulls.begin() + columns[i].leaf;
+    stored[i] = StoredField(schema->field(i), std::find(first, end, true) != end);
+    end = first;
+  }
+  const auto& given = schema->metadata();
+  auto metadata = given ? given->Copy() : arrow::key_value_metadata({}, {});
+  const auto serialized = OrThrow(arrow::ipc::SerializeSchema(arrow::Schema(stored, given)));
+  OrThrow(
+      metadata->Set(kStoredSchemaKey, arrow::util::base64_encode(std::string_view(*serialized))));
+  return metadata;
 }
 
 std::vector<std::string> Layout::TypeNames() const {

@@ -53,6 +53,10 @@ struct Layout {
   static arrow::Result<std::shared_ptr<const Layout>> Make(const arrow::Schema& offered,
                                                            ParquetWriterOptions options);
 
+  // The table's metadata and its stored Arrow schema.
+  std::shared_ptr<const arrow::KeyValueMetadata> FooterMetadata(
+      const std::vector<bool>& leaf_has_nulls) const;
+
   // Describes each column as Parquet tools do.
   std::vector<std::string> TypeNames() const;
 
@@ -63,7 +67,6 @@ struct Layout {
 
   std::shared_ptr<parquet::SchemaDescriptor> descriptor;
   std::shared_ptr<parquet::WriterProperties> properties;
-  std::shared_ptr<const arrow::KeyValueMetadata> metadata;  // For the footer.
 };
 
 }  // namespace bowshot::parquet_format

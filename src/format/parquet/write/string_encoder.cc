@@ -163,7 +163,8 @@ class StringEncoder : public ValueEncoder {
 
   EncodedValues EncodeValues(Bytes& page) {
     EncodedValues encoded{parquet::Encoding::PLAIN, staged_.FindBounds(leaf_.order)};
-    if (fixed_size_ || workspace_.options.compat || staged_.size() < kFewValues) {
+    // libparquet cannot read delta-encoded strings back into a dictionary.
+    if (fixed_size_ || leaf_.keyed || workspace_.options.compat || staged_.size() < kFewValues) {
       staged_.EncodePlain(fixed_size_, page);
     } else {
       staged_.EncodeDeltaLengths(workspace_.keys, page);
