@@ -18,7 +18,9 @@ namespace {
 class DatabaseCatalog final : public Catalog, public SqlCatalog {
  public:
   DatabaseCatalog(std::unique_ptr<Database> database, std::unique_ptr<Session> session)
-      : database_(std::move(database)), session_(std::move(session)), dialect_(database_->dialect()) {}
+      : database_(std::move(database)),
+        session_(std::move(session)),
+        dialect_(database_->dialect()) {}
 
   arrow::Result<std::vector<CatalogEntry>> List() override {
     ARROW_ASSIGN_OR_RAISE(auto rows, QueryTexts(*session_, std::string(dialect_.list_tables), 3));
@@ -26,7 +28,8 @@ class DatabaseCatalog final : public Catalog, public SqlCatalog {
     std::vector<CatalogEntry> entries;
     for (auto& row : rows) {
       if (row[1].starts_with(kStagingPrefix)) continue;
-      entries.push_back({std::move(row[0]), std::move(row[1]), Lower(row[2]) == "view" ? "view" : "table"});
+      entries.push_back(
+          {std::move(row[0]), std::move(row[1]), Lower(row[2]) == "view" ? "view" : "table"});
     }
     return entries;
   }

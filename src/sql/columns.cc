@@ -95,7 +95,8 @@ std::vector<const Column*> Pair(const arrow::FieldVector& offered, const Table& 
 
 arrow::Status CheckDistinct(const Dialect& dialect, const arrow::FieldVector& offered,
                             const std::vector<LoadColumn>& columns) {
-  if (columns.empty()) return arrow::Status::Invalid("the source has no columns to make a table of");
+  if (columns.empty())
+    return arrow::Status::Invalid("the source has no columns to make a table of");
   std::map<std::string, size_t> seen;
   for (size_t i = 0; i < columns.size(); ++i) {
     const std::string& name = columns[i].name();

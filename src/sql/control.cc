@@ -6,8 +6,6 @@
 #include <thread>
 #include <utility>
 
-
-
 #include "core/error.h"
 #include "core/strings.h"
 #include "sql/query.h"
@@ -20,7 +18,8 @@ std::jthread NoticeIfSlow(Context& context, std::string message) {
   return std::jthread([&context, message = std::move(message)](const std::stop_token& done) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, done, std::chrono::seconds(1), [] { return false; });
+    std::condition_variable_any().wait_for(lock, done, std::chrono::seconds(1),
+                                           [] { return false; });
     if (!done.stop_requested()) context.Notice(message);
   });
 }
@@ -37,7 +36,8 @@ arrow::Result<Table> Control::Inspect(const TableName& name, bool lock) {
 
 arrow::Status Control::Lock(const TableName& name) {
   ARROW_RETURN_NOT_OK(context_.CheckStop());
-  const std::jthread notice = NoticeIfSlow(context_, "waiting for another writer of " + Quote(name.name));
+  const std::jthread notice =
+      NoticeIfSlow(context_, "waiting for another writer of " + Quote(name.name));
   if (database_.dialect().single_writer) {
     ARROW_RETURN_NOT_OK(session_->Transact(Session::Step::kBegin));
     in_transaction_ = true;
@@ -64,7 +64,8 @@ arrow::Status Control::Run(const Script& script, Counts& counts) {
 
 arrow::Status Control::RunStep(const Step& step, Counts& counts) {
   if (step.kind == Step::Kind::kCreate) return session_->Create(step.table, step.columns);
-  if (step.kind == Step::Kind::kExecuteAll) return Within("--pre-sql", session_->ExecuteAll(step.statement).status());
+  if (step.kind == Step::Kind::kExecuteAll)
+    return Within("--pre-sql", session_->ExecuteAll(step.statement).status());
   if (step.kind == Step::Kind::kBegin) {
     if (std::exchange(in_transaction_, true)) return arrow::Status::OK();
     return session_->Transact(Session::Step::kBegin);

@@ -87,7 +87,8 @@ struct Dialect {
   // Builds a key after the rows are in. Empty to declare it in CREATE TABLE.
   std::string_view add_primary_key;
   // For a clone of a table with a Table::key_name, whose key is built before the swap.
-  std::string_view add_named_key = "ALTER TABLE {table} ADD CONSTRAINT {old} PRIMARY KEY ({columns})";
+  std::string_view add_named_key =
+      "ALTER TABLE {table} ADD CONSTRAINT {old} PRIMARY KEY ({columns})";
   std::string_view rename_key = "ALTER TABLE {table} RENAME CONSTRAINT {old} TO {new}";
   std::string_view add_column = "ALTER TABLE {table} ADD COLUMN {column} {type}";
   // Has {table}, {column}, {type}, and {attributes} for a database that wants them said again.

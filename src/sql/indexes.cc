@@ -16,14 +16,18 @@ arrow::Result<std::vector<Index>> MissingIndexes(Session& session, const Dialect
                                                  const Table& table, std::vector<Index> wanted) {
   if (wanted.empty() || !table.exists) return wanted;
   if (dialect.list_indexes.empty()) {
-    return arrow::Status::Invalid("this database does not say which indexes a table has, so --index ",
-                                  "and --unique are only for a new table");
+    return arrow::Status::Invalid(
+        "this database does not say which indexes a table has, so --index ",
+        "and --unique are only for a new table");
   }
   const auto text = arrow::field("name", arrow::utf8());
-  ARROW_ASSIGN_OR_RAISE(const auto schema, dialect.Literal(arrow::StringScalar(table.name.schema), *text));
-  ARROW_ASSIGN_OR_RAISE(const auto name, dialect.Literal(arrow::StringScalar(table.name.name), *text));
-  ARROW_ASSIGN_OR_RAISE(const auto rows,
-                        QueryTexts(session, Fill(dialect.list_indexes, {{"schema", schema}, {"name", name}}), 3));
+  ARROW_ASSIGN_OR_RAISE(const auto schema,
+                        dialect.Literal(arrow::StringScalar(table.name.schema), *text));
+  ARROW_ASSIGN_OR_RAISE(const auto name,
+                        dialect.Literal(arrow::StringScalar(table.name.name), *text));
+  ARROW_ASSIGN_OR_RAISE(
+      const auto rows,
+      QueryTexts(session, Fill(dialect.list_indexes, {{"schema", schema}, {"name", name}}), 3));
   std::map<std::string, Index> held = {{"", {table.primary_key, true}}};
   for (const auto& row : rows) {
     held[row[0]].unique = row[1] == "1";
@@ -39,8 +43,9 @@ arrow::Result<std::vector<Index>> MissingIndexes(Session& session, const Dialect
 }
 
 std::string IndexName(const Dialect& dialect, const TableName& table, const Index& index) {
-  const std::string suffix = (index.unique ? "_key_" : "_idx_") +
-                             StableHash(dialect.Quote(table) + dialect.QuoteList(index.columns)).substr(0, 8);
+  const std::string suffix =
+      (index.unique ? "_key_" : "_idx_") +
+      StableHash(dialect.Quote(table) + dialect.QuoteList(index.columns)).substr(0, 8);
   std::string name = table.name + "_" + Join(index.columns, "_");
   if (dialect.max_name_bytes > 0 && name.size() + suffix.size() > dialect.max_name_bytes) {
     size_t size = dialect.max_name_bytes - suffix.size();

@@ -32,7 +32,7 @@ constexpr Option kIndex{"index", Option::Kind::kList,
 constexpr Option kUnique{"unique", Option::Kind::kList, "Unique indexes, written as for --index"};
 
 constexpr std::array kOptions = {kMergeStrategy, kDeleteMissing, kDeleteWhere, kSchemaChanges,
-                                 kPreSql, kIndex, kUnique};
+                                 kPreSql,        kIndex,         kUnique};
 
 template <typename Enum>
 std::optional<Enum> Choice(const Options& options, const Option& option) {
@@ -80,9 +80,10 @@ arrow::Result<sql::LoadRules> sql::LoadRules::Of(const Context& context) {
       .strategy = strategy.value_or(MergeStrategy::kUpdateInsert),
       .delete_missing = Choice<DeleteMissing>(options, kDeleteMissing).value_or(DeleteMissing::kNo),
       .delete_where = options.Text(kDeleteWhere).value_or(""),
-      .schema_changes = Choice<SchemaChanges>(options, kSchemaChanges).value_or(SchemaChanges::kWiden),
-.pre_sql = options.Text(kPreSql).value_or(""),
-.indexes = IndexesOf(options)};
+      .schema_changes =
+          Choice<SchemaChanges>(options, kSchemaChanges).value_or(SchemaChanges::kWiden),
+      .pre_sql = options.Text(kPreSql).value_or(""),
+      .indexes = IndexesOf(options)};
 
   const bool merges = rules.action == Action::kMerge;
   const bool deletes = rules.delete_missing != DeleteMissing::kNo;
@@ -91,7 +92,8 @@ arrow::Result<sql::LoadRules> sql::LoadRules::Of(const Context& context) {
        "--merge-strategy is for --mode incremental or backfill, with --primary-key"},
       {deletes && !(merges && job.mode == Mode::kIncremental),
        "--delete-missing is for --mode incremental with --primary-key"},
-      {deletes && job.limit, "--delete-missing with --limit would delete the rows beyond the limit"},
+      {deletes && job.limit,
+       "--delete-missing with --limit would delete the rows beyond the limit"},
       {deletes && !job.where.empty() && rules.delete_where.empty(),
        "--delete-missing with --where would delete every row outside the filter. Say which rows of "
        "the target may go, with --delete-where"},

@@ -65,8 +65,10 @@ arrow::Status ChooseKey(const Job& job, const arrow::FieldVector& offered, LoadP
   if (!job.update_key.empty()) {
     ARROW_ASSIGN_OR_RAISE(plan.update_key, RequireColumn(offered, job.update_key, "--update-key"));
   }
-  const bool newest_wins = action == Action::kMerge || (action == Action::kReplace && plan.update_key);
-  if (newest_wins && !KeyIsUnique(job, offered, plan.key)) plan.duplicates = Duplicates::kKeepNewest;
+  const bool newest_wins =
+      action == Action::kMerge || (action == Action::kReplace && plan.update_key);
+  if (newest_wins && !KeyIsUnique(job, offered, plan.key))
+    plan.duplicates = Duplicates::kKeepNewest;
   return arrow::Status::OK();
 }
 
@@ -77,7 +79,8 @@ arrow::Status ReplaceByMerge(const Job& job, const arrow::FieldVector& offered, 
   if (plan.creates || !key.ok() || key->empty()) {
     return arrow::Status::Invalid(
         "other tables refer to ", Quote(plan.table.name.name),
-        ", so its rows can be replaced only by way of its primary key, which the source must have. ",
+        ", so its rows can be replaced only by way of its primary key, which the source must "
+        "have. ",
         "Use --mode incremental --primary-key COLUMNS --delete-missing hard.");
   }
   plan.key = *key;
@@ -107,8 +110,9 @@ arrow::Status CheckUpdateKey(const arrow::FieldVector& offered, const LoadPlan& 
 
 arrow::Status PlanSoftDelete(const arrow::FieldVector& offered, LoadPlan& plan) {
   if (FindColumn(offered, kDeletedAt)) {
-    return UsageError("--delete-missing soft sets _sling_deleted_at, which the source has too. "
-                      "Leave it out with --select");
+    return UsageError(
+        "--delete-missing soft sets _sling_deleted_at, which the source has too. "
+        "Leave it out with --select");
   }
   LoadColumn& stamp = plan.deleted_at.emplace();
   if (const auto index = FindColumn(FieldsOf(plan.table.columns), kDeletedAt)) {
@@ -128,7 +132,8 @@ arrow::Status SpellIndexes(LoadPlan& plan) {
   }
   for (Index& index : plan.rules.indexes) {
     for (std::string& name : index.columns) {
-      ARROW_ASSIGN_OR_RAISE(const int column, RequireColumn(fields, name, index.unique ? "--unique" : "--index"));
+      ARROW_ASSIGN_OR_RAISE(const int column,
+                            RequireColumn(fields, name, index.unique ? "--unique" : "--index"));
       name = fields[column]->name();
     }
   }
@@ -139,10 +144,13 @@ arrow::Status PlanColumns(const arrow::FieldVector& offered, LoadPlan& plan) {
   const Dialect& dialect = *plan.dialect;
   std::vector<int> indexed = plan.key;
   for (const Index& index : plan.rules.indexes) {
-    for (const std::string& name : index.columns) indexed.push_back(FindColumn(offered, name).value_or(-1));
+    for (const std::string& name : index.columns)
+      indexed.push_back(FindColumn(offered, name).value_or(-1));
   }
-  ARROW_ASSIGN_OR_RAISE(plan.columns, plan.creates ? NewColumns(dialect, offered, indexed)
-    : MatchColumns(dialect, offered, indexed, plan.table, plan.rules.schema_changes));
+  ARROW_ASSIGN_OR_RAISE(plan.columns, plan.creates
+                                          ? NewColumns(dialect, offered, indexed)
+                                          : MatchColumns(dialect, offered, indexed, plan.table,
+                                                         plan.rules.schema_changes));
   ARROW_RETURN_NOT_OK(SpellIndexes(plan));
   if (plan.update_key) ARROW_RETURN_NOT_OK(CheckUpdateKey(offered, plan));
   if (plan.rules.delete_missing == DeleteMissing::kSoft) {
@@ -178,7 +186,8 @@ Route RouteIntoTable(const LoadPlan& plan, const Job& job) {
     return Route::kRename;
   }
   // ALTER TABLE commits, or locks readers out, so it waits until all rows are at hand.
-  const bool alters = any([](const LoadColumn& column) { return !column.held; }) || (!plan.rules.indexes.empty() && !dialect.transactional_ddl);
+  const bool alters = any([](const LoadColumn& column) { return !column.held; }) ||
+                      (!plan.rules.indexes.empty() && !dialect.transactional_ddl);
   return alters || job.verify || !dialect.transactions ? Route::kScratch : Route::kDirect;
 }
 
@@ -191,7 +200,8 @@ void ChooseRoute(const Job& job, int max_loaders, LoadPlan& plan) {
 
   plan.stage = plan.spare = plan.table.name;
   plan.spare.name = StagingPrefix(plan.table.name) + RandomHex(12);
-  if (plan.route != Route::kDirect) plan.stage.name = StagingPrefix(plan.table.name) + RandomHex(12);
+  if (plan.route != Route::kDirect)
+    plan.stage.name = StagingPrefix(plan.table.name) + RandomHex(12);
   if (plan.route == Route::kScratch && !dialect.scratch_schema.empty()) {
     plan.stage = {.schema = std::string(dialect.scratch_schema), .name = plan.stage.name};
   }
@@ -200,9 +210,11 @@ void ChooseRoute(const Job& job, int max_loaders, LoadPlan& plan) {
 arrow::Status CheckAllowed(const Job& job, const LoadPlan& plan) {
   const Dialect& dialect = *plan.dialect;
   const std::string name = Quote(plan.table.name.name);
-  if (!plan.table.exists) return CheckName(dialect, plan.table.name.name, "Choose another with --into.");
+  if (!plan.table.exists)
+    return CheckName(dialect, plan.table.name.name, "Choose another with --into.");
   if (job.mode == Mode::kCreate) {
-    return arrow::Status::Invalid("table ", name, " already exists. Say what to do with it: --mode ",
+    return arrow::Status::Invalid("table ", name,
+                                  " already exists. Say what to do with it: --mode ",
                                   "full-refresh, truncate, append, snapshot or incremental.");
   }
   if (plan.creates && !(dialect.transactions && dialect.transactional_ddl) &&
@@ -211,7 +223,8 @@ arrow::Status CheckAllowed(const Job& job, const LoadPlan& plan) {
                                   " in one step. Drop it first.");
   }
   if (plan.table.referenced && plan.rules.strategy == MergeStrategy::kDeleteInsert) {
-    return arrow::Status::Invalid("other tables refer to ", name, ", and deleting a row may delete ",
+    return arrow::Status::Invalid("other tables refer to ", name,
+                                  ", and deleting a row may delete ",
                                   "theirs. Use --merge-strategy update_insert.");
   }
   return arrow::Status::OK();
@@ -261,7 +274,8 @@ arrow::Result<LoadPlan> PlanLoad(const Database& database, const Job& job, const
                 .rules = rules,
                 .table = table,
                 .creates = !table.exists || rules.schema_changes == SchemaChanges::kRecreate};
-  plan.truncates = job.mode == Mode::kTruncate && table.truncatable && !plan.dialect->truncate.empty();
+  plan.truncates =
+      job.mode == Mode::kTruncate && table.truncatable && !plan.dialect->truncate.empty();
   ARROW_RETURN_NOT_OK(CheckAllowed(job, plan));
   ARROW_RETURN_NOT_OK(ChooseKey(job, offered, plan));
   if (rules.action == Action::kReplace && table.referenced) {

@@ -42,13 +42,13 @@ class Statements {
                      Ordered(Name(column), column) + " DESC, ";
     }
     const std::string key = dialect_.QuoteList(plan_.KeyNames());
-    Step step{DropRows("SELECT " + row_ + ", ROW_NUMBER() OVER (PARTITION BY " + key + " ORDER BY " +
-                           newest_first + row_ + " DESC) AS place FROM " + stage_,
+    Step step{DropRows("SELECT " + row_ + ", ROW_NUMBER() OVER (PARTITION BY " + key +
+                           " ORDER BY " + newest_first + row_ + " DESC) AS place FROM " + stage_,
                        "place > 1"),
               "duplicate keys dropped"};
     if (plan_.duplicates == LoadPlan::Duplicates::kRefuse) {
-      step.refusal = "the source has several rows for one value of the target's primary key, " + key +
-                     ". To keep the newest, give --primary-key and --update-key.";
+      step.refusal = "the source has several rows for one value of the target's primary key, " +
+                     key + ". To keep the newest, give --primary-key and --update-key.";
     }
     return step;
   }
@@ -114,16 +114,18 @@ class Statements {
       values.push_back(&column == &key ? Ordered(name, key) : dialect_.Exact(name, column.staged));
     }
     const std::string order = Ordered(Name(key), key);
-    const std::string both = "SELECT " + Join(named, ", ") + ", " + row_ + ", 0 AS held FROM " + stage_ +
-                             " WHERE " + Name(key) + " IS NULL OR " + order + " <= (SELECT MAX(" +
-                             order + ") FROM " + target_ + Where(read_again) + ") UNION ALL SELECT " +
-                             Join(named, ", ") + ", -1, 1 FROM " + target_ + Where(read_again);
+    const std::string both = "SELECT " + Join(named, ", ") + ", " + row_ + ", 0 AS held FROM " +
+                             stage_ + " WHERE " + Name(key) + " IS NULL OR " + order +
+                             " <= (SELECT MAX(" + order + ") FROM " + target_ + Where(read_again) +
+                             ") UNION ALL SELECT " + Join(named, ", ") + ", -1, 1 FROM " + target_ +
+                             Where(read_again);
     const std::string alike = Join(values, ", ");
-    script.push_back({DropRows("SELECT " + row_ + ", ROW_NUMBER() OVER (PARTITION BY " + alike +
-                                   ", held ORDER BY " + row_ + ") AS place, SUM(held) OVER (PARTITION BY " +
-                                   alike + ") AS copies FROM (" + both + ") bowshot_both",
-                               "place <= copies"),
-                      "rows already loaded"});
+    script.push_back(
+        {DropRows("SELECT " + row_ + ", ROW_NUMBER() OVER (PARTITION BY " + alike +
+                      ", held ORDER BY " + row_ + ") AS place, SUM(held) OVER (PARTITION BY " +
+                      alike + ") AS copies FROM (" + both + ") bowshot_both",
+                  "place <= copies"),
+         "rows already loaded"});
     script.push_back(Insert(plan_.table.name, asked_for));
     return arrow::Status::OK();
   }
@@ -132,7 +134,9 @@ class Statements {
   static constexpr std::string_view kAlias = "bowshot_staged";
 
   std::string Name(const LoadColumn& column) const { return dialect_.Quote(column.name()); }
-  std::string New(const LoadColumn& column) const { return std::string(kAlias) + "." + Name(column); }
+  std::string New(const LoadColumn& column) const {
+    return std::string(kAlias) + "." + Name(column);
+  }
   std::string Old(const LoadColumn& column) const {
     return dialect_.Quote(plan_.table.name.name) + "." + Name(column);
   }
@@ -166,20 +170,24 @@ class Statements {
            ") bowshot_ranked WHERE " + condition + ")";
   }
 
-  std::string Update(const std::vector<const LoadColumn*>& columns, const std::string& match) const {
+  std::string Update(const std::vector<const LoadColumn*>& columns,
+                     const std::string& match) const {
     using Form = Dialect::UpdateForm;
     const Form form = dialect_.update_form;
     Strings assignments;
     for (const LoadColumn* column : columns) {
       const std::string value = New(*column);
-      assignments.push_back((form == Form::kJoin ? Old(*column) : Name(*column)) + " = " +
-                            (form != Form::kSubquery ? value
-                                                     : "(SELECT " + value + " FROM " + aliased_stage_ +
-                                                           " WHERE " + match + ")"));
+      assignments.push_back(
+          (form == Form::kJoin ? Old(*column) : Name(*column)) + " = " +
+          (form != Form::kSubquery
+               ? value
+               : "(SELECT " + value + " FROM " + aliased_stage_ + " WHERE " + match + ")"));
     }
     const std::string set = " SET " + Join(assignments, ", ");
-    if (form == Form::kJoin) return "UPDATE " + target_ + " JOIN " + aliased_stage_ + " ON " + match + set;
-    if (form == Form::kFrom) return "UPDATE " + target_ + set + " FROM " + aliased_stage_ + " WHERE " + match;
+    if (form == Form::kJoin)
+      return "UPDATE " + target_ + " JOIN " + aliased_stage_ + " ON " + match + set;
+    if (form == Form::kFrom)
+      return "UPDATE " + target_ + set + " FROM " + aliased_stage_ + " WHERE " + match;
     return "UPDATE " + target_ + set + " WHERE " + InStage(match);
   }
 
@@ -215,8 +223,8 @@ class Statements {
     missing.push_back(Old(stamp) + " IS NULL");
     script.push_back({set + now + Where(missing), "rows marked deleted"});
     for (const std::string& match : matches) {
-      script.push_back({set + "NULL" + Where({Old(stamp) + " IS NOT NULL", InStage(match)}),
-                        "rows restored"});
+      script.push_back(
+          {set + "NULL" + Where({Old(stamp) + " IS NOT NULL", InStage(match)}), "rows restored"});
     }
     return arrow::Status::OK();
   }
@@ -264,21 +272,25 @@ void PrepareStage(const LoadPlan& plan, Script& script) {
   if (joins && !dialect.create_index.empty()) {
     TableName index = plan.stage;
     index.name += "_key";
-    script.push_back({.statement = Fill(dialect.create_index, {{"index", dialect.Quote(index)},
-                                                               {"table", stage},
-                                                               {"name", dialect.Quote(plan.stage.name)},
-                                                               {"columns", dialect.QuoteList(plan.KeyNames())}}),
-                      .optional = !dialect.single_writer});
+    script.push_back(
+        {.statement = Fill(dialect.create_index, {{"index", dialect.Quote(index)},
+                                                  {"table", stage},
+                                                  {"name", dialect.Quote(plan.stage.name)},
+                                                  {"columns", dialect.QuoteList(plan.KeyNames())}}),
+         .optional = !dialect.single_writer});
   }
   if (joins && !dialect.analyze.empty()) {
- script.push_back({Fill(dialect.analyze, {{"table", stage}, {"columns", dialect.QuoteList(plan.KeyNames())}})});
+    script.push_back({Fill(dialect.analyze,
+                           {{"table", stage}, {"columns", dialect.QuoteList(plan.KeyNames())}})});
   }
-  if (plan.duplicates != LoadPlan::Duplicates::kLeave) script.push_back(Statements(plan).DropDuplicates());
+  if (plan.duplicates != LoadPlan::Duplicates::kLeave)
+    script.push_back(Statements(plan).DropDuplicates());
 }
 
 arrow::Status ApplyStage(const LoadPlan& plan, const Findings& findings, Script& script) {
   if (plan.rules.action == Action::kMerge) return Statements(plan).Merge(findings, script);
-  if (plan.rules.action == Action::kAppendUnseen) return Statements(plan).AppendUnseen(findings, script);
+  if (plan.rules.action == Action::kAppendUnseen)
+    return Statements(plan).AppendUnseen(findings, script);
   if (plan.rules.action == Action::kReplace) EmptyTarget(plan, script);
   InsertStage(plan, plan.table.name, script);
   return arrow::Status::OK();
@@ -290,7 +302,8 @@ void InsertStage(const LoadPlan& plan, const TableName& table, Script& script) {
 
 void EmptyTarget(const LoadPlan& plan, Script& script) {
   const std::string table = plan.dialect->Quote(plan.table.name);
-  script.push_back({plan.truncates ? Fill(plan.dialect->truncate, {{"table", table}}) : "DELETE FROM " + table});
+  script.push_back(
+      {plan.truncates ? Fill(plan.dialect->truncate, {{"table", table}}) : "DELETE FROM " + table});
 }
 
 }  // namespace bowshot::sql

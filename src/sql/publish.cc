@@ -13,7 +13,9 @@
 namespace bowshot::sql {
 namespace {
 
-bool HasAtomicDdl(const Dialect& dialect) { return dialect.transactions && dialect.transactional_ddl; }
+bool HasAtomicDdl(const Dialect& dialect) {
+  return dialect.transactions && dialect.transactional_ddl;
+}
 
 // Where DDL commits, a new table is filled under another name and then renamed.
 bool FillsSpare(const LoadPlan& plan) {
@@ -24,7 +26,10 @@ bool FillsSpare(const LoadPlan& plan) {
 class ScriptWriter {
  public:
   ScriptWriter(const LoadPlan& plan, Findings findings)
-      : plan_(plan), dialect_(*plan.dialect), target_(plan.table.name), findings_(std::move(findings)) {
+      : plan_(plan),
+        dialect_(*plan.dialect),
+        target_(plan.table.name),
+        findings_(std::move(findings)) {
     // No primary key can hold NULL.
     if (plan.creates && findings_.null_keys.size() == 1) key_ = plan.KeyNames();
     if (!plan.creates && plan.route == Route::kRename) key_ = plan.table.primary_key;
@@ -38,11 +43,12 @@ class ScriptWriter {
     }
     if (plan_.route == Route::kDirect) PreSql();
     if (plan_.route == Route::kScratch) {
- CreateScratch();
+      CreateScratch();
     } else if (plan_.creates) {
       Create(plan_.stage);
     } else if (plan_.route == Route::kRename) {
-      Add(Fill(dialect_.clone_table, {{"table", dialect_.Quote(target_)}, {"new", dialect_.Quote(plan_.stage)}}));
+      Add(Fill(dialect_.clone_table,
+               {{"table", dialect_.Quote(target_)}, {"new", dialect_.Quote(plan_.stage)}}));
       Alter(plan_.stage);
     } else if (plan_.rules.action == Action::kReplace) {
       EmptyTarget(plan_, script_);
@@ -53,10 +59,10 @@ class ScriptWriter {
   arrow::Result<Script> Closing() && {
     if (plan_.route == Route::kDirect) {
       AddKey(target_);
-AddIndexes(target_);
- AfterLoad();
- Commit();
- } else if (plan_.route == Route::kRename) {
+      AddIndexes(target_);
+      AfterLoad();
+      Commit();
+    } else if (plan_.route == Route::kRename) {
       PutInPlace(plan_.stage, plan_.spare);
     } else {
       PrepareStage(plan_, script_);
@@ -87,16 +93,18 @@ AddIndexes(target_);
     std::vector<std::string> definitions;
     definitions.reserve(columns.size());
     for (const Column& column : columns) {
-      definitions.push_back(dialect_.Quote(column.field->name()) + (column.type_name.empty() ? "" : " ") +
-                            column.type_name + (column.field->nullable() ? "" : " NOT NULL"));
+      definitions.push_back(dialect_.Quote(column.field->name()) +
+                            (column.type_name.empty() ? "" : " ") + column.type_name +
+                            (column.field->nullable() ? "" : " NOT NULL"));
     }
     const bool by_driver = dialect_.create_table.empty();
-    script_.push_back({.statement = Fill(by_driver ? "-- the driver creates {table} ({columns})" : pattern,
-                                         {{"table", dialect_.Quote(table)},
-                                          {"columns", Join(definitions, ", ") + constraint}}),
-                       .kind = by_driver ? Step::Kind::kCreate : Step::Kind::kExecute,
-                       .table = table,
-                       .columns = std::move(columns)});
+    script_.push_back(
+        {.statement = Fill(
+             by_driver ? "-- the driver creates {table} ({columns})" : pattern,
+             {{"table", dialect_.Quote(table)}, {"columns", Join(definitions, ", ") + constraint}}),
+         .kind = by_driver ? Step::Kind::kCreate : Step::Kind::kExecute,
+         .table = table,
+         .columns = std::move(columns)});
   }
 
   void CreateScratch() {
@@ -169,9 +177,9 @@ AddIndexes(target_);
   void PutInPlace(const TableName& filled, const TableName& old) {
     if (HasAtomicDdl(dialect_)) return PutInPlaceByTransaction(filled, old.name);
     AddKey(filled);
-AddIndexes(filled);
-PreSql();
- if (!plan_.table.exists) return Rename(filled);
+    AddIndexes(filled);
+    PreSql();
+    if (!plan_.table.exists) return Rename(filled);
     Add(Fill(dialect_.swap_tables, {{"table", dialect_.Quote(target_)},
                                     {"old", dialect_.Quote(old)},
                                     {"new", dialect_.Quote(filled)}}));
@@ -179,7 +187,8 @@ PreSql();
 
   void PutInPlaceByTransaction(const TableName& filled, const std::string& interim_name) {
     // Readers wait from the drop to the commit, so the key is best built before.
-    const bool key_first = !key_.empty() && !plan_.table.key_name.empty() && !dialect_.add_primary_key.empty();
+    const bool key_first =
+        !key_.empty() && !plan_.table.key_name.empty() && !dialect_.add_primary_key.empty();
     const auto name_key = [&](std::string_view pattern, const TableName& table) {
       Add(Fill(pattern, {{"table", dialect_.Quote(table)},
                          {"columns", dialect_.QuoteList(key_)},
@@ -188,16 +197,16 @@ PreSql();
     };
     if (key_first) name_key(dialect_.add_named_key, filled);
     Begin();
-PreSql();
- if (plan_.table.exists) Drop(target_);
+    PreSql();
+    if (plan_.table.exists) Drop(target_);
     Rename(filled);
     if (key_first) {
       name_key(dialect_.rename_key, target_);
     } else {
       AddKey(target_);
- }
-AddIndexes(target_);
- AfterLoad();
+    }
+    AddIndexes(target_);
+    AfterLoad();
     Commit();
   }
 
@@ -205,33 +214,33 @@ AddIndexes(target_);
     const bool atomic = HasAtomicDdl(dialect_);
     const TableName& table = FillsSpare(plan_) ? plan_.spare : target_;
     if (atomic) BeginPublishing();
-if (!FillsSpare(plan_)) PreSql();
- Create(table);
+    if (!FillsSpare(plan_)) PreSql();
+    Create(table);
     if (plan_.rules.strategy != MergeStrategy::kUpdate) InsertStage(plan_, table, script_);
     if (atomic || FillsSpare(plan_)) Drop(plan_.stage);
     if (FillsSpare(plan_)) {
       PutInPlace(table, plan_.stage);
     } else {
       AddKey(table);
-AddIndexes(table);
- }
- if (atomic) Commit();
+      AddIndexes(table);
+    }
+    if (atomic) Commit();
     return arrow::Status::OK();
   }
 
   arrow::Status MoveIntoTable() {
     const bool atomic = HasAtomicDdl(dialect_);
     if (!atomic) {
-Alter(target_);
-AddIndexes(target_);
-}
- if (dialect_.transactions) BeginPublishing();
-PreSql();
+      Alter(target_);
+      AddIndexes(target_);
+    }
+    if (dialect_.transactions) BeginPublishing();
+    PreSql();
     if (atomic) Alter(target_);
     ARROW_RETURN_NOT_OK(ApplyStage(plan_, findings_, script_));
     if (!dialect_.transactions) return RequireOneChange();
-if (atomic) AddIndexes(target_);
- AfterLoad();
+    if (atomic) AddIndexes(target_);
+    AfterLoad();
     if (atomic) Drop(plan_.stage);
     Commit();
     return arrow::Status::OK();
@@ -239,10 +248,10 @@ if (atomic) AddIndexes(target_);
 
   arrow::Status RequireOneChange() const {
     const LoadRules& rules = plan_.rules;
-    const bool only_inserts = rules.action == Action::kMerge
-                                  ? rules.strategy == MergeStrategy::kInsert &&
-                                        rules.delete_missing == DeleteMissing::kNo
-                                  : rules.action != Action::kReplace;
+    const bool only_inserts =
+        rules.action == Action::kMerge
+            ? rules.strategy == MergeStrategy::kInsert && rules.delete_missing == DeleteMissing::kNo
+            : rules.action != Action::kReplace;
     if (only_inserts && rules.pre_sql.empty()) return arrow::Status::OK();
     return arrow::Status::Invalid(
         "the target has no transactions, so this load could leave ", Quote(target_.name),

@@ -25,15 +25,16 @@ arrow::Result<arrow::RecordBatchVector> Batches(Session& session, const std::str
 
 }  // namespace
 
-arrow::Result<std::shared_ptr<arrow::Scalar>> QueryValue(Session& session, const std::string& select,
-                                                         const std::shared_ptr<arrow::Field>& field) {
+arrow::Result<std::shared_ptr<arrow::Scalar>> QueryValue(
+    Session& session, const std::string& select, const std::shared_ptr<arrow::Field>& field) {
   ARROW_ASSIGN_OR_RAISE(const auto batches, Batches(session, select, arrow::schema({field})));
   if (batches.empty()) return nullptr;
   return batches.front()->column(0)->GetScalar(0);
 }
 
 arrow::Result<std::vector<std::vector<std::string>>> QueryTexts(Session& session,
-                                                                const std::string& select, int columns) {
+                                                                const std::string& select,
+                                                                int columns) {
   arrow::FieldVector fields(columns);
   for (int i = 0; i < columns; ++i) fields[i] = arrow::field(std::to_string(i), arrow::utf8());
   const auto schema = arrow::schema(std::move(fields));
@@ -44,7 +45,8 @@ arrow::Result<std::vector<std::vector<std::string>>> QueryTexts(Session& session
     for (int64_t i = 0; i < texts->num_rows(); ++i) {
       auto& row = rows.emplace_back();
       for (const auto& column : texts->columns()) {
-        row.emplace_back(column->IsNull(i) ? "" : static_cast<const arrow::StringArray&>(*column).GetView(i));
+        row.emplace_back(
+            column->IsNull(i) ? "" : static_cast<const arrow::StringArray&>(*column).GetView(i));
       }
     }
   }

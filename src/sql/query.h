@@ -13,11 +13,12 @@
 namespace bowshot::sql {
 
 // Returns the first value of the first row, or null if there is no row.
-arrow::Result<std::shared_ptr<arrow::Scalar>> QueryValue(Session& session, const std::string& select,
-                                                         const std::shared_ptr<arrow::Field>& field);
+arrow::Result<std::shared_ptr<arrow::Scalar>> QueryValue(
+    Session& session, const std::string& select, const std::shared_ptr<arrow::Field>& field);
 
 // Returns each value as text, and NULL as the empty one.
 arrow::Result<std::vector<std::vector<std::string>>> QueryTexts(Session& session,
-                                                                const std::string& select, int columns);
+                                                                const std::string& select,
+                                                                int columns);
 
 }  // namespace bowshot::sql

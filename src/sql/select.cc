@@ -11,7 +11,8 @@
 namespace bowshot::sql {
 
 std::string Enclose(const std::string& text) {
-  const bool commented = text.find("--") != std::string::npos || text.find('#') != std::string::npos;
+  const bool commented =
+      text.find("--") != std::string::npos || text.find('#') != std::string::npos;
   return "(" + text + (commented ? "\n)" : ")");
 }
 

@@ -10,9 +10,8 @@
 #include <arrow/scalar.h>
 #include <arrow/type.h>
 
-#include "core/cast.h"
-#include "core/error.h"
 #include "core/strings.h"
+#include "sql/conform.h"
 #include "sql/feed.h"
 #include "sql/publish.h"
 #include "sql/writer.h"
@@ -32,7 +31,9 @@ class StagedSource final : public Source {
   }
 
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
-  SourceTraits traits() const override { return {.lanes = {.bulk = "SELECT", .has_rows_lane = true}}; }
+  SourceTraits traits() const override {
+    return {.lanes = {.bulk = "SELECT", .has_rows_lane = true}};
+  }
 
   arrow::Result<ReadPlan> Plan(Lane /*lane*/, const std::optional<KeyRange>& /*range*/) override {
     return ReadPlan{.splits = {{.label = "the staged rows"}}, .statements = {select_}};
@@ -40,25 +41,10 @@ class StagedSource final : public Source {
 
   arrow::Result<std::unique_ptr<BatchReader>> Open(const Split& /*split*/) override {
     ARROW_ASSIGN_OR_RAISE(auto rows, session_.Query(select_, schema_));
-    return std::make_unique<CastingReader>(std::move(rows), schema_);
+    return Conform(std::move(rows), schema_);
   }
 
  private:
-  class CastingReader final : public BatchReader {
-   public:
-    CastingReader(std::unique_ptr<BatchReader> rows, std::shared_ptr<arrow::Schema> schema)
-        : rows_(std::move(rows)), schema_(std::move(schema)) {}
-
-    arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
-      ARROW_ASSIGN_OR_RAISE(auto batch, rows_->Next());
-      return batch == nullptr ? batch : CastExactly(batch, schema_);
-    }
-
-   private:
-    const std::unique_ptr<BatchReader> rows_;
-    const std::shared_ptr<arrow::Schema> schema_;
-  };
-
   Session& session_;
   std::shared_ptr<arrow::Schema> schema_;
   std::string select_;
@@ -83,7 +69,8 @@ class TableSink final : public Sink {
               .columns = plan_.StagedColumns(),
               .lane = request.lane,
               .fresh = plan_.route == Route::kDirect && (plan_.creates || plan_.truncates)},
-        writers_{.plan = plan_, .context = context, .ordered = request.ordered && plan_.loaders == 1} {
+        writers_{
+            .plan = plan_, .context = context, .ordered = request.ordered && plan_.loaders == 1} {
     writers_.findings.range = request.range;
   }
 
@@ -134,10 +121,12 @@ class TableSink final : public Sink {
     if (dialect.single_writer) return arrow::Status::OK();
     std::vector<TableName> places;
     if (plan_.table.schema_exists) places.push_back(plan_.table.name);
-    if (!dialect.scratch_schema.empty()) places.push_back({.schema = std::string(dialect.scratch_schema)});
+    if (!dialect.scratch_schema.empty())
+      places.push_back({.schema = std::string(dialect.scratch_schema)});
     Script drops;
     for (TableName& table : places) {
-      ARROW_ASSIGN_OR_RAISE(auto names, control_.session().ListTables(table, StagingPrefix(plan_.table.name)));
+      ARROW_ASSIGN_OR_RAISE(auto names,
+                            control_.session().ListTables(table, StagingPrefix(plan_.table.name)));
       for (std::string& name : names) {
         table.name = std::move(name);
         // It may be another user's.
@@ -158,11 +147,13 @@ class TableSink final : public Sink {
 
   // Rows that went missing from the stage would pass for deleted ones, or just be lost.
   arrow::Status CountStaged() {
-    ARROW_ASSIGN_OR_RAISE(auto count, control_.Value("SELECT COUNT(*) FROM " + plan_.dialect->Quote(plan_.stage),
-                                                     arrow::field("count", arrow::int64())));
+    ARROW_ASSIGN_OR_RAISE(
+        auto count, control_.Value("SELECT COUNT(*) FROM " + plan_.dialect->Quote(plan_.stage),
+                                   arrow::field("count", arrow::int64())));
     const std::string staged = count != nullptr ? count->ToString() : "0";
     if (staged == std::to_string(writers_.findings.rows)) return arrow::Status::OK();
-    return arrow::Status::IOError("the target staged ", staged, " of ", writers_.findings.rows, " rows");
+    return arrow::Status::IOError("the target staged ", staged, " of ", writers_.findings.rows,
+                                  " rows");
   }
 
   // Something may have come to depend on the table during the load. The rows are then copied in.

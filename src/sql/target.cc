@@ -62,14 +62,16 @@ class TableTarget final : public Target {
     const auto& field = table_.columns[*index].field;
     const std::string column = dialect.Quote(field->name());
     // Qualified, or ORDER BY might mean the column of the result.
-    const std::string order = dialect.Ordered(dialect.Quote(table_.name.name) + "." + column, *field);
+    const std::string order =
+        dialect.Ordered(dialect.Quote(table_.name.name) + "." + column, *field);
     const Select highest{.from = dialect.Quote(table_.name),
                          .columns = {column},
                          .conditions = {column + " IS NOT NULL"},
                          .order_by = order + " DESC",
                          .limit = 1};
     auto watermark = control_.Value(highest.ToSql(dialect), field);
-    return watermark.ok() ? watermark : Within("reading the target's highest update key", watermark.status());
+    return watermark.ok() ? watermark
+                          : Within("reading the target's highest update key", watermark.status());
   }
 
   arrow::Result<Landing> Accept(const std::shared_ptr<arrow::Schema>& offered) override {
@@ -77,9 +79,11 @@ class TableTarget final : public Target {
     if (std::exchange(attempted_, false)) ARROW_RETURN_NOT_OK(Inspect(table_.name));
     LoadRules rules = rules_;
     if (rules.schema_changes != SchemaChanges::kRecreate) {
-      ARROW_ASSIGN_OR_RAISE(rules.indexes, MissingIndexes(control_.session(), database_->dialect(), table_, rules_.indexes));
+      ARROW_ASSIGN_OR_RAISE(rules.indexes, MissingIndexes(control_.session(), database_->dialect(),
+                                                          table_, rules_.indexes));
     }
-    ARROW_ASSIGN_OR_RAISE(plan_, PlanLoad(*database_, context_.job(), rules, table_, offered->fields()));
+    ARROW_ASSIGN_OR_RAISE(plan_,
+                          PlanLoad(*database_, context_.job(), rules, table_, offered->fields()));
     Landing landing{.lanes = database_->Lanes(plan_.StagedColumns())};
     arrow::FieldVector fields;
     for (const LoadColumn& column : plan_.columns) {
@@ -113,7 +117,8 @@ arrow::Result<std::unique_ptr<Target>> MakeTarget(std::unique_ptr<Database> data
                                                   const TargetRequest& request, Context& context) {
   ARROW_ASSIGN_OR_RAISE(LoadRules rules, LoadRules::Of(context));
   ARROW_ASSIGN_OR_RAISE(const TableName name, TableName::Parse(request.table));
-  auto target = std::make_unique<TableTarget>(std::move(database), std::move(rules), request.dry_run, context);
+  auto target = std::make_unique<TableTarget>(std::move(database), std::move(rules),
+                                              request.dry_run, context);
   ARROW_RETURN_NOT_OK(target->Inspect(name));
   return target;
 }

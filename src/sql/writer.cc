@@ -64,7 +64,8 @@ class StageWriter final : public Writer {
       const arrow::Array& values = *batch.column(plan_.key[i]);
       if (values.null_count() == 0) continue;
       nulls.resize(values.length());
-      for (int64_t row = 0; row < values.length(); ++row) nulls[row] |= uint32_t{values.IsNull(row)} << i;
+      for (int64_t row = 0; row < values.length(); ++row)
+        nulls[row] |= uint32_t{values.IsNull(row)} << i;
     }
     for (const uint32_t pattern : nulls) {
       if (findings_.null_keys.size() > kMaxNullKeys) break;
@@ -87,8 +88,8 @@ class StageWriter final : public Writer {
     std::iota(numbers.begin(), numbers.end(), next_row_);
     next_row_ += batch->num_rows();
     const auto& field = plan_.row_column->field;
-    const auto column = std::make_shared<arrow::Int64Array>(batch->num_rows(),
-                                                            arrow::Buffer::FromVector(std::move(numbers)));
+    const auto column = std::make_shared<arrow::Int64Array>(
+        batch->num_rows(), arrow::Buffer::FromVector(std::move(numbers)));
     return batch->AddColumn(batch->num_columns(), field, column);
   }
 
@@ -99,7 +100,8 @@ class StageWriter final : public Writer {
 
   arrow::Status PushInTurn() {
     std::unique_lock lock(shared_.mutex);
-    shared_.turn_passed.wait(lock, shared_.context.stop(), [&] { return shared_.turn == segment_; });
+    shared_.turn_passed.wait(lock, shared_.context.stop(),
+                             [&] { return shared_.turn == segment_; });
     lock.unlock();
     ARROW_RETURN_NOT_OK(shared_.context.CheckStop());
     for (BatchPtr& batch : held_) ARROW_RETURN_NOT_OK(feed_.Push(std::move(batch)));

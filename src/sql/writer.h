@@ -24,7 +24,8 @@ struct Writers {
   Findings findings;  // Of the writers that have finished.
 };
 
-// Returns a writer that looks at each batch, numbers its rows if the plan says so, and passes it on.
+// Returns a writer that looks at each batch, numbers its rows if the plan says so, and passes it
+// on.
 std::unique_ptr<Writer> MakeWriter(Writers& shared, Feed& feed);
 
 }  // namespace bowshot::sql

@@ -14,8 +14,9 @@ namespace {
 
 arrow::Status DescribeColumns(const TextQuery& query, bool strict, sql::Table& table) {
   const std::string name = Quote(table.name.name, '\'');
-  ARROW_ASSIGN_OR_RAISE(const auto rows, query("SELECT name, type, \"notnull\", pk, hidden FROM pragma_table_xinfo(" +
-                                               name + ", 'main') WHERE hidden <> 1"));
+  ARROW_ASSIGN_OR_RAISE(
+      const auto rows, query("SELECT name, type, \"notnull\", pk, hidden FROM pragma_table_xinfo(" +
+                             name + ", 'main') WHERE hidden <> 1"));
   std::map<int64_t, size_t> key;
   for (const auto& row : rows) {
     // Only in a strict table does ANY mean that there is no affinity.
@@ -44,8 +45,9 @@ arrow::Result<Relation> Describe(const TextQuery& query, const sql::TableName& n
                       ". Put a table's name in double quotes if it holds a dot");
   }
   Relation relation{.table = {.name = {.schema = "main", .name = name.name}}};
-  ARROW_ASSIGN_OR_RAISE(const auto found, query("SELECT name, type, wr, strict FROM pragma_table_list(" +
-                                                Quote(name.name, '\'') + ") WHERE schema = 'main'"));
+  ARROW_ASSIGN_OR_RAISE(const auto found,
+                        query("SELECT name, type, wr, strict FROM pragma_table_list(" +
+                              Quote(name.name, '\'') + ") WHERE schema = 'main'"));
   if (found.empty()) return relation;
   const std::vector<std::string>& row = found.front();
   relation.table.name.name = row[0];

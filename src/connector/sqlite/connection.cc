@@ -40,7 +40,8 @@ arrow::Result<Statement> Connection::Prepare(const std::string& sql) {
     sqlite3_stmt* prepared = nullptr;
     if (sqlite3_prepare_v2(handle(), rest, -1, &prepared, &rest) != SQLITE_OK) return Error();
     Statement next(prepared);
-    if (first != nullptr && next != nullptr) return UsageError("give one SQL statement, not several");
+    if (first != nullptr && next != nullptr)
+      return UsageError("give one SQL statement, not several");
     if (next != nullptr) first = std::move(next);
   }
   if (first == nullptr) return UsageError("the SQL statement is empty");
@@ -90,7 +91,9 @@ arrow::Status Connection::Error() const {
   return sqlite3_errcode(handle()) == SQLITE_BUSY ? Transient(error) : error;
 }
 
-int Connection::OnProgress(void* self) { return static_cast<Connection*>(self)->stop_.stop_requested(); }
+int Connection::OnProgress(void* self) {
+  return static_cast<Connection*>(self)->stop_.stop_requested();
+}
 
 // SQLite has no lock to block on.
 int Connection::OnBusy(void* self, int attempts) {

@@ -55,7 +55,7 @@ class Connection {
   explicit Connection(Context& context) : context_(context) {}
 
   void Arm();
- static int OnProgress(void* self);
+  static int OnProgress(void* self);
   static int OnBusy(void* self, int attempts);
 
   Context& context_;

@@ -7,7 +7,8 @@
 namespace bowshot::sqlite {
 namespace {
 
-static_assert(static_cast<int>(Kind::kInteger) == SQLITE_INTEGER && static_cast<int>(Kind::kNull) == SQLITE_NULL);
+static_assert(static_cast<int>(Kind::kInteger) == SQLITE_INTEGER &&
+              static_cast<int>(Kind::kNull) == SQLITE_NULL);
 
 // Returns the size of a text or blob.
 int64_t Append(sqlite3_value* value, Cells& cells) {
@@ -50,7 +51,8 @@ arrow::Status Cursor::Fetch() {
     if (code != SQLITE_ROW) return connection_.Error();
     int64_t bytes = 8 * count;
     // Such a value is unprotected, which matters only where threads share a connection.
-    for (int i = 0; i < count; ++i) bytes += Append(sqlite3_column_value(statement, i), columns_[i]);
+    for (int i = 0; i < count; ++i)
+      bytes += Append(sqlite3_column_value(statement, i), columns_[i]);
     bytes_ += bytes;
   }
   return arrow::Status::OK();

@@ -32,15 +32,18 @@ template <typename Test>
 arrow::Result<BufferPtr> Bitmap(const Cells& cells, Test test) {
   ARROW_ASSIGN_OR_RAISE(BufferPtr bits, arrow::AllocateEmptyBitmap(cells.size()));
   int64_t row = 0;
-  arrow::internal::GenerateBitsUnrolled(bits->mutable_data(), 0, cells.size(), [&] { return test(row++); });
+  arrow::internal::GenerateBitsUnrolled(bits->mutable_data(), 0, cells.size(),
+                                        [&] { return test(row++); });
   return bits;
 }
 
 // Makes an array of the buffers that follow the validity bitmap.
-arrow::Result<ArrayPtr> Assemble(const Cells& cells, const TypePtr& type, arrow::BufferVector buffers) {
+arrow::Result<ArrayPtr> Assemble(const Cells& cells, const TypePtr& type,
+                                 arrow::BufferVector buffers) {
   BufferPtr validity;
   if (cells.Has(Kind::kNull)) {
-    ARROW_ASSIGN_OR_RAISE(validity, Bitmap(cells, [&](int64_t row) { return cells.kind(row) != Kind::kNull; }));
+    ARROW_ASSIGN_OR_RAISE(
+        validity, Bitmap(cells, [&](int64_t row) { return cells.kind(row) != Kind::kNull; }));
   }
   buffers.insert(buffers.begin(), std::move(validity));
   return arrow::MakeArray(arrow::ArrayData::Make(type, cells.size(), std::move(buffers)));
@@ -62,7 +65,8 @@ arrow::Result<ArrayPtr> Booleans(const Cells& cells) {
   int64_t all_bits = 0;
   for (int64_t row = 0; row < cells.size(); ++row) all_bits |= cells.integer(row);
   if ((all_bits & ~1) != 0) return nullptr;
-  ARROW_ASSIGN_OR_RAISE(BufferPtr bits, Bitmap(cells, [&](int64_t row) { return cells.integer(row) == 1; }));
+  ARROW_ASSIGN_OR_RAISE(BufferPtr bits,
+                        Bitmap(cells, [&](int64_t row) { return cells.integer(row) == 1; }));
   return Assemble(cells, arrow::boolean(), {std::move(bits)});
 }
 
@@ -91,14 +95,16 @@ arrow::Result<ArrayPtr> Doubles(const Cells& cells) {
 // The quick way for decimals of up to 15 digits, no two of which have the same nearest double.
 arrow::Result<ArrayPtr> ShortDecimals(const Cells& cells, const TypePtr& type) {
   const auto& decimal = static_cast<const arrow::DecimalType&>(*type);
-  if (!cells.HasOnly(Kind::kInteger, Kind::kReal) || decimal.scale() < 0 || decimal.scale() > 15) return nullptr;
+  if (!cells.HasOnly(Kind::kInteger, Kind::kReal) || decimal.scale() < 0 || decimal.scale() > 15)
+    return nullptr;
   const auto power_of_ten = [](int exponent) {
     return static_cast<double>(arrow::Decimal128::GetScaleMultiplier(exponent).low_bits());
   };
   const double power = power_of_ten(decimal.scale());
   const double limit = power_of_ten(std::min(decimal.precision(), 15)) - 0.5;
   return FixedWidth<arrow::Decimal128>(cells, type, [&](int64_t row, arrow::Decimal128& out) {
-    const double number = cells.kind(row) == Kind::kReal ? cells.real(row) : static_cast<double>(cells.integer(row));
+    const double number =
+        cells.kind(row) == Kind::kReal ? cells.real(row) : static_cast<double>(cells.integer(row));
     const double scaled = number * power;
     if (!(std::abs(scaled) < limit)) return false;
     const auto unscaled = static_cast<int64_t>(scaled + std::copysign(0.5, scaled));
@@ -110,7 +116,8 @@ arrow::Result<ArrayPtr> ShortDecimals(const Cells& cells, const TypePtr& type) {
 // Returns the bytes of a value that is not NULL, or its digits.
 std::string_view TextOf(const Cells& cells, int64_t row, Digits& digits) {
   const Kind kind = cells.kind(row);
-  if (kind == Kind::kInteger) return {digits.data(), text::PrintInt64(cells.integer(row), digits.data())};
+  if (kind == Kind::kInteger)
+    return {digits.data(), text::PrintInt64(cells.integer(row), digits.data())};
   if (kind == Kind::kReal) return {digits.data(), text::PrintFloat(cells.real(row), digits.data())};
   return cells.bytes(row);
 }
@@ -144,7 +151,8 @@ arrow::Result<ArrayPtr> Bytes(const Cells& cells, const TypePtr& type) {
   const std::string_view bytes = cells.bytes();
   const bool is_text = type->id() == arrow::Type::STRING;
   if (is_text && (cells.Has(Kind::kBlob) || text::FindInvalidUtf8(bytes))) return nullptr;
-  ARROW_ASSIGN_OR_RAISE(BufferPtr offsets, arrow::AllocateBuffer((cells.size() + 1) * sizeof(int32_t)));
+  ARROW_ASSIGN_OR_RAISE(BufferPtr offsets,
+                        arrow::AllocateBuffer((cells.size() + 1) * sizeof(int32_t)));
   auto* ends = offsets->mutable_data_as<int32_t>();
   int32_t end = *ends++ = 0;
   for (int64_t row = 0, rows = cells.size(); row < rows; ++row) {
@@ -185,7 +193,8 @@ arrow::Result<ArrayPtr> Native(const Cells& cells) {
     const auto word = std::bit_cast<std::array<char, 8>>(cells.integer(row));
     const bool is_number = kind == Kind::kInteger || kind == Kind::kReal;
     builder.UnsafeAppend(reinterpret_cast<const uint8_t*>(&kind), 1);
-    builder.UnsafeExtendCurrent(is_number ? std::string_view(word.data(), word.size()) : cells.bytes(row));
+    builder.UnsafeExtendCurrent(is_number ? std::string_view(word.data(), word.size())
+                                          : cells.bytes(row));
   }
   return builder.Finish();
 }

@@ -88,9 +88,13 @@ sql::Dialect SqliteDialect() {
           .truncate = "",
           .create_index = "CREATE INDEX {index} ON {name} ({columns})",
           .update_form = sql::Dialect::UpdateForm::kFrom,
- .list_tables = "SELECT schema, name, type FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT GLOB 'sqlite_*'",
- .list_indexes = "SELECT i.name, i.\"unique\", c.name FROM pragma_index_list({name}, {schema}) i, pragma_index_info(i.name, {schema}) c WHERE NOT i.partial ORDER BY c.seqno",
- .add_index = "CREATE {unique}INDEX {index} ON {name} ({columns})"};
+          .list_tables =
+              "SELECT schema, name, type FROM pragma_table_list WHERE schema = 'main' AND type <> "
+              "'shadow' AND name NOT GLOB 'sqlite_*'",
+          .list_indexes =
+              "SELECT i.name, i.\"unique\", c.name FROM pragma_index_list({name}, {schema}) i, "
+              "pragma_index_info(i.name, {schema}) c WHERE NOT i.partial ORDER BY c.seqno",
+          .add_index = "CREATE {unique}INDEX {index} ON {name} ({columns})"};
 }
 
 }  // namespace bowshot::sqlite

@@ -45,7 +45,8 @@ bool EncodeShortDecimals(const arrow::Array& array, std::vector<Value>& out) {
   if (array.type_id() != arrow::Type::DECIMAL128) return false;
   const auto& type = static_cast<const arrow::DecimalType&>(*array.type());
   if (type.precision() > 15 || type.scale() < 1 || type.scale() > 15) return false;
-  const auto power = static_cast<double>(arrow::Decimal128::GetScaleMultiplier(type.scale()).low_bits());
+  const auto power =
+      static_cast<double>(arrow::Decimal128::GetScaleMultiplier(type.scale()).low_bits());
   Each<arrow::FixedSizeBinaryArray>(array, out, [&](std::string_view bytes) {
     const arrow::Decimal128 unscaled(reinterpret_cast<const uint8_t*>(bytes.data()));
     return Value::Real(static_cast<double>(static_cast<int64_t>(unscaled.low_bits())) / power);
@@ -98,7 +99,8 @@ arrow::Status EncodeAsText(const arrow::Array& array, const arrow::Field& field,
   if (affinity == Affinity::kText) return arrow::Status::OK();
   if (is_number) return TextsToNumbers(field, out.values);
   const bool any_text = id == arrow::Type::STRING || IsJson(*array.type());
-  return any_text && affinity != Affinity::kNone ? RefuseNumerals(field, out.values) : arrow::Status::OK();
+  return any_text && affinity != Affinity::kNone ? RefuseNumerals(field, out.values)
+                                                 : arrow::Status::OK();
 }
 
 }  // namespace
@@ -107,18 +109,21 @@ arrow::Status Encode(const arrow::Array& array, const arrow::Field& field, Encod
   out.values.resize(array.length());
   switch (array.type_id()) {
     case arrow::Type::BOOL:
-      Each<arrow::BooleanArray>(array, out.values, [](bool truth) { return Value::Integer(truth); });
+      Each<arrow::BooleanArray>(array, out.values,
+                                [](bool truth) { return Value::Integer(truth); });
       break;
     case arrow::Type::INT64:
-      Each<arrow::Int64Array>(array, out.values, [](int64_t number) { return Value::Integer(number); });
+      Each<arrow::Int64Array>(array, out.values,
+                              [](int64_t number) { return Value::Integer(number); });
       break;
     case arrow::Type::DOUBLE:
       Each<arrow::DoubleArray>(array, out.values, [](double number) { return FromDouble(number); });
       break;
     case arrow::Type::BINARY:
-      Each<arrow::BinaryArray>(array, out.values, [native = IsNative(field)](std::string_view bytes) {
-        return native ? FromNative(bytes) : Value::Bytes(Kind::kBlob, bytes);
-      });
+      Each<arrow::BinaryArray>(
+          array, out.values, [native = IsNative(field)](std::string_view bytes) {
+            return native ? FromNative(bytes) : Value::Bytes(Kind::kBlob, bytes);
+          });
       break;
     default:
       return EncodeAsText(array, field, out);

@@ -33,7 +33,8 @@ class Chunks {
     }
     size_ = std::min(chunk_rows_, batch_->num_rows() - start_);
     for (int i = 0; i < width(); ++i) {
-      ARROW_RETURN_NOT_OK(Encode(*batch_->column(i)->Slice(start_, size_), *columns_[i].field, encoded_[i]));
+      ARROW_RETURN_NOT_OK(
+          Encode(*batch_->column(i)->Slice(start_, size_), *columns_[i].field, encoded_[i]));
     }
     return arrow::Status::OK();
   }
@@ -82,8 +83,8 @@ struct Scan {
   Cursor cursor{{}, this};
 };
 
-int Connect(sqlite3* handle, void* data, int /*argc*/, const char* const* /*argv*/, sqlite3_vtab** table,
-            char** /*error*/) {
+int Connect(sqlite3* handle, void* data, int /*argc*/, const char* const* /*argv*/,
+            sqlite3_vtab** table, char** /*error*/) {
   Scan& scan = *static_cast<Scan*>(data);
   std::string declaration = "CREATE TABLE x (c0";
   for (int i = 1; i < scan.chunks.width(); ++i) declaration += ", c" + std::to_string(i);
@@ -130,7 +131,10 @@ constexpr sqlite3_module kModule = {
           Scan& scan = Scan::Of(cursor);
           return ++scan.row < scan.chunks.size() ? SQLITE_OK : scan.NextChunk();
         },
-    .xEof = [](sqlite3_vtab_cursor* cursor) { return static_cast<int>(Scan::Of(cursor).chunks.size() == 0); },
+    .xEof =
+        [](sqlite3_vtab_cursor* cursor) {
+          return static_cast<int>(Scan::Of(cursor).chunks.size() == 0);
+        },
     .xColumn = Column,
 };
 
@@ -164,7 +168,8 @@ int Bind(sqlite3_stmt* statement, int index, const Value& value) {
 }
 
 // Inserts as many rows from `row` on as the statement has places for.
-arrow::Status InsertBound(Connection& connection, sqlite3_stmt* statement, const Chunks& chunks, int64_t& row) {
+arrow::Status InsertBound(Connection& connection, sqlite3_stmt* statement, const Chunks& chunks,
+                          int64_t& row) {
   const int places = sqlite3_bind_parameter_count(statement);
   for (int place = 0; place < places; ++row) {
     for (int column = 0; column < chunks.width(); ++column) {

@@ -31,7 +31,8 @@ void Snapshot::Return(Connection* connection) {
 arrow::Status Snapshot::Pin() {
   constexpr int kAttempts = 1000;
   const std::string version = "PRAGMA data_version";
-  ARROW_ASSIGN_OR_RAISE(const auto witness, Connection::Open(path_, Connection::Access::kRead, context_));
+  ARROW_ASSIGN_OR_RAISE(const auto witness,
+                        Connection::Open(path_, Connection::Access::kRead, context_));
   std::vector<std::unique_ptr<Connection>> readers(width_);
   for (auto& reader : readers) {
     ARROW_ASSIGN_OR_RAISE(reader, Connection::Open(path_, Connection::Access::kRead, context_));
@@ -51,8 +52,9 @@ arrow::Status Snapshot::Pin() {
     }
     for (const auto& reader : readers) ARROW_RETURN_NOT_OK(reader->Execute("ROLLBACK"));
   }
-  return arrow::Status::IOError("the SQLite file changes too often for several readers to agree on ",
-                                "one state of it. Use --threads 1.");
+  return arrow::Status::IOError(
+      "the SQLite file changes too often for several readers to agree on ",
+      "one state of it. Use --threads 1.");
 }
 
 }  // namespace bowshot::sqlite

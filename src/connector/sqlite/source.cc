@@ -34,14 +34,19 @@ struct Guess {
 
   FieldPtr field() const { return declared->WithType(forms.front().type); }
   // Whether its values are not what its declared type says.
-  bool widened() const { return !forms.front().type->Equals(*declared->type()) && !IsNative(*declared); }
+  bool widened() const {
+    return !forms.front().type->Equals(*declared->type()) && !IsNative(*declared);
+  }
 };
 
 class Reader final : public BatchReader {
  public:
   Reader(std::shared_ptr<Connection> connection, std::unique_ptr<Cursor> cursor,
          const std::vector<Guess>& guesses, std::shared_ptr<arrow::Schema> schema)
-      : connection_(std::move(connection)), cursor_(std::move(cursor)), guesses_(guesses), schema_(std::move(schema)) {}
+      : connection_(std::move(connection)),
+        cursor_(std::move(cursor)),
+        guesses_(guesses),
+        schema_(std::move(schema)) {}
 
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
     ARROW_RETURN_NOT_OK(cursor_->Fetch());
@@ -54,8 +59,8 @@ class Reader final : public BatchReader {
       const Form& form = guesses_[i].forms.front();
       ARROW_ASSIGN_OR_RAISE(arrays[i], Decode(cursor_->columns()[i], form));
       if (arrays[i] != nullptr) continue;
-      return GuessMissed("column " + Quote(guesses_[i].declared->name()) + " has a value that is not " +
-                         form.type->ToString());
+      return GuessMissed("column " + Quote(guesses_[i].declared->name()) +
+                         " has a value that is not " + form.type->ToString());
     }
     return arrow::RecordBatch::Make(schema_, cursor_->rows(), std::move(arrays));
   }
@@ -112,7 +117,8 @@ class SqliteSource final : public Source {
     ARROW_RETURN_NOT_OK(Restrict(range, select));
     const std::string sampled = std::exchange(statement_, select.ToSql(dialect_));
     ReadPlan plan{.statements = {statement_}};
-    if (lane == Lane::kArrow && !relation_.rowid.empty() && select.conditions.empty() && !select.limit) {
+    if (lane == Lane::kArrow && !relation_.rowid.empty() && select.conditions.empty() &&
+        !select.limit) {
       ARROW_ASSIGN_OR_RAISE(plan.splits, SplitByRowid());
     }
     if (plan.splits.empty()) {
@@ -164,7 +170,8 @@ class SqliteSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(const auto name, sql::TableName::Parse(text));
     ARROW_ASSIGN_OR_RAISE(relation_, Describe(query, name));
     if (relation_.table.exists) return arrow::Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto rows, query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"));
+    ARROW_ASSIGN_OR_RAISE(const auto rows,
+                          query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"));
     std::vector<std::string> names;
     for (const auto& row : rows) names.push_back(row.front());
     const auto nearest = Nearest(name.name, names);
@@ -186,14 +193,17 @@ class SqliteSource final : public Source {
 
   Guess FirstGuess(FieldPtr field, const ReadRequest& request) const {
     // An update key has to have a type to be compared in.
-    if (EqualIgnoringCase(field->name(), context_.job().update_key)) return {field, FormsOf(*field)};
+    if (EqualIgnoringCase(field->name(), context_.job().update_key))
+      return {field, FormsOf(*field)};
     const auto held = FindColumn(request.existing, field->name());
-    const bool same_column = !held || (Label(*request.existing[*held], kSourceTypeKey) == Label(*field, kSourceTypeKey));
+    const bool same_column =
+        !held || (Label(*request.existing[*held], kSourceTypeKey) == Label(*field, kSourceTypeKey));
     if (request.native == kDialect && same_column && !FindColumn(request.declared, field->name())) {
       field = WithLabel(field, kNativeKey, kDialect);
     } else if (const auto type = request.TypeInsteadOfGuess(field->name());
                type != nullptr && IsText(*type) && AffinityOf(*field) != Affinity::kNone) {
-      return {field->WithType(arrow::utf8()), {{arrow::utf8(), Form::Rule::kPrint}, {arrow::binary(), Form::Rule::kPrint}}};
+      return {field->WithType(arrow::utf8()),
+              {{arrow::utf8(), Form::Rule::kPrint}, {arrow::binary(), Form::Rule::kPrint}}};
     }
     return {field, FormsOf(*field)};
   }
@@ -219,7 +229,8 @@ class SqliteSource final : public Source {
       if (!guess.widened() || SuggestedType(declared) == nullptr) continue;
       const arrow::DataType& type = *fields.back()->type();
       context_.Notice("column " + Quote(fields.back()->name()) + " is declared " + declared +
-                      " but holds other values, so it is read as " + (IsText(type) ? "text" : type.ToString()));
+                      " but holds other values, so it is read as " +
+                      (IsText(type) ? "text" : type.ToString()));
     }
     schema_ = arrow::schema(std::move(fields));
   }
@@ -237,7 +248,8 @@ class SqliteSource final : public Source {
 
   bool HoldsOnlyText(int column) const {
     sql::Select others = select_;
-    others.conditions.push_back("typeof(" + dialect_.Quote(schema_->field(column)->name()) + ") NOT IN ('text', 'null')");
+    others.conditions.push_back("typeof(" + dialect_.Quote(schema_->field(column)->name()) +
+                                ") NOT IN ('text', 'null')");
     const auto found = connection_->Rows("SELECT 1 FROM (" + others.ToSql(dialect_) + ") LIMIT 1");
     return found.ok() && found->empty();
   }
@@ -247,17 +259,25 @@ class SqliteSource final : public Source {
   arrow::Result<std::vector<Split>> SplitByRowid() const {
     const std::string& rowid = relation_.rowid;
     const std::string from = "(" + rowid + ") FROM " + select_.from;
-    ARROW_ASSIGN_OR_RAISE(const auto ends, connection_->Rows("SELECT (SELECT min" + from + "), (SELECT max" + from + ")"));
+    ARROW_ASSIGN_OR_RAISE(const auto ends, connection_->Rows("SELECT (SELECT min" + from +
+                                                             "), (SELECT max" + from + ")"));
     const int64_t first = ParseInteger(ends[0][0]).value_or(0);
-    const uint64_t span = static_cast<uint64_t>(ParseInteger(ends[0][1]).value_or(0)) - static_cast<uint64_t>(first);
+    const uint64_t span =
+        static_cast<uint64_t>(ParseInteger(ends[0][1]).value_or(0)) - static_cast<uint64_t>(first);
     // Rowids may have gaps, but the table is no larger than its file.
-    ARROW_ASSIGN_OR_RAISE(const auto size, connection_->Rows("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
-    const auto bytes = static_cast<int64_t>(std::min(static_cast<double>(span) * static_cast<double>(row_bytes_),
-                                                     4.0 * static_cast<double>(ParseInteger(size[0][0]).value_or(0))));
+    ARROW_ASSIGN_OR_RAISE(
+        const auto size,
+        connection_->Rows(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
+    const auto bytes = static_cast<int64_t>(
+        std::min(static_cast<double>(span) * static_cast<double>(row_bytes_),
+                 4.0 * static_cast<double>(ParseInteger(size[0][0]).value_or(0))));
     const int64_t count = std::min<uint64_t>(bytes / (context_.segment_bytes() / 4), span);
     std::vector<Split> splits;
     for (int64_t i = 0; count > 1 && context_.threads() > 1 && i < count; ++i) {
-      const auto start = [&](int64_t n) { return std::to_string(static_cast<int64_t>(first + span / count * n)); };
+      const auto start = [&](int64_t n) {
+        return std::to_string(static_cast<int64_t>(first + span / count * n));
+      };
       sql::Select select = select_;
       if (i > 0) select.conditions.push_back(rowid + " >= " + start(i));
       if (i + 1 < count) select.conditions.push_back(rowid + " < " + start(i + 1));
@@ -291,7 +311,8 @@ class SqliteSource final : public Source {
 arrow::Result<std::unique_ptr<Source>> OpenSource(const Location& location,
                                                   const ReadRequest& request, Context& context) {
   ARROW_ASSIGN_OR_RAISE(std::string path, PathOf(location));
-  ARROW_ASSIGN_OR_RAISE(auto connection, Connection::Open(path, Connection::Access::kRead, context));
+  ARROW_ASSIGN_OR_RAISE(auto connection,
+                        Connection::Open(path, Connection::Access::kRead, context));
   auto source = std::make_unique<SqliteSource>(std::move(path), std::move(connection), context);
   ARROW_RETURN_NOT_OK(source->Prepare(request));
   return source;

@@ -6,8 +6,10 @@
 namespace bowshot {
 
 const Connector& SqliteConnector() {
-  static const Connector connector{
-      .pushdown = true, .open_source = sqlite::OpenSource, .open_target = sqlite::OpenTarget, .open_catalog = sqlite::OpenCatalog};
+  static const Connector connector{.pushdown = true,
+                                   .open_source = sqlite::OpenSource,
+                                   .open_target = sqlite::OpenTarget,
+                                   .open_catalog = sqlite::OpenCatalog};
   return connector;
 }
 

@@ -48,7 +48,8 @@ class FittingReader final : public BatchReader {
       }
       fields[i] = fields[i]->WithType(arrays[i]->type());
     }
-    return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), cursor_.rows(), std::move(arrays));
+    return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), cursor_.rows(),
+                                    std::move(arrays));
   }
 
  private:
@@ -68,16 +69,20 @@ class SqliteSession final : public sql::Session {
     // soon be that run's.
     sqlite3_busy_handler(connection_->handle(), nullptr, nullptr);
     std::error_code error;
-    if (std::filesystem::file_size(path_, error) == 0 && Execute("PRAGMA journal_mode = MEMORY").ok() &&
-        Execute("BEGIN IMMEDIATE").ok() && !HasMoved() && std::filesystem::file_size(path_, error) == 0) {
+    if (std::filesystem::file_size(path_, error) == 0 &&
+        Execute("PRAGMA journal_mode = MEMORY").ok() && Execute("BEGIN IMMEDIATE").ok() &&
+        !HasMoved() && std::filesystem::file_size(path_, error) == 0) {
       std::filesystem::remove(path_, error);
     }
   }
 
   arrow::Status Open() {
     created_ = path_ != ":memory:" && !Exists(path_);
-    ARROW_ASSIGN_OR_RAISE(connection_, Connection::Open(path_, Connection::Access::kWrite, context_));
-    return Within(path_, Execute("PRAGMA cache_size = -" + std::to_string(context_.worker_memory() / 4096)).status());
+    ARROW_ASSIGN_OR_RAISE(connection_,
+                          Connection::Open(path_, Connection::Access::kWrite, context_));
+    return Within(path_,
+                  Execute("PRAGMA cache_size = -" + std::to_string(context_.worker_memory() / 4096))
+                      .status());
   }
 
   arrow::Result<int64_t> Execute(const std::string& statement) override {
@@ -88,7 +93,8 @@ class SqliteSession final : public sql::Session {
     const bool in_transaction = InTransaction();
     ARROW_ASSIGN_OR_RAISE(const int64_t changed, connection_->ExecuteAll(statements));
     if (InTransaction() == in_transaction) return changed;
-    return arrow::Status::Invalid("the statements must not end a transaction that they did not begin, or leave one open");
+    return arrow::Status::Invalid(
+        "the statements must not end a transaction that they did not begin, or leave one open");
   }
 
   arrow::Status Transact(Step step) override {
@@ -107,19 +113,21 @@ class SqliteSession final : public sql::Session {
   arrow::Result<std::unique_ptr<BatchReader>> Query(
       const std::string& select, const std::shared_ptr<arrow::Schema>& schema) override {
     ARROW_ASSIGN_OR_RAISE(Statement statement, connection_->Prepare(select));
-    return std::make_unique<FittingReader>(Cursor(*connection_, std::move(statement), context_.batch_bytes()),
-                                           schema->fields());
+    return std::make_unique<FittingReader>(
+        Cursor(*connection_, std::move(statement), context_.batch_bytes()), schema->fields());
   }
 
   arrow::Result<sql::Table> Describe(const sql::TableName& name) override {
     const TextQuery query = [&](const std::string& select) { return connection_->Rows(select); };
     ARROW_ASSIGN_OR_RAISE(Relation relation, sqlite::Describe(query, name));
     sql::Table& table = relation.table;
-    if (relation.is_view) return arrow::Status::Invalid(Quote(table.name.name), " is a view, not a table");
+    if (relation.is_view)
+      return arrow::Status::Invalid(Quote(table.name.name), " is a view, not a table");
     for (sql::Column& column : table.columns) {
       const char* collation = nullptr;
       sqlite3_table_column_metadata(connection_->handle(), "main", table.name.name.c_str(),
-                                    column.field->name().c_str(), nullptr, &collation, nullptr, nullptr, nullptr);
+                                    column.field->name().c_str(), nullptr, &collation, nullptr,
+                                    nullptr, nullptr);
       if (collation != nullptr && !EqualIgnoringCase(collation, "binary")) {
         column.type_name += " COLLATE " + Quote(collation);
       }
@@ -141,7 +149,7 @@ class SqliteSession final : public sql::Session {
  private:
   bool InTransaction() const { return sqlite3_get_autocommit(connection_->handle()) == 0; }
 
- bool HasMoved() const {
+  bool HasMoved() const {
     int moved = 0;
     sqlite3_file_control(connection_->handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
     return moved != 0;
@@ -161,18 +169,22 @@ class SqliteDatabase final : public sql::Database {
     // Writing to the file would wait for the run's own reader.
     const auto source = Location::Parse(context.job().source);
     std::error_code ignored;
-    dialect_.always_stage = source.ok() && std::filesystem::equivalent(source->path, path_, ignored);
+    dialect_.always_stage =
+        source.ok() && std::filesystem::equivalent(source->path, path_, ignored);
   }
 
   const sql::Dialect& dialect() const override { return dialect_; }
   sql::DatabaseTraits traits() const override { return {.native = std::string(dialect_.name)}; }
-  std::string Resource(const sql::TableName& table) const override { return ResourceOf(path_, table.name); }
+  std::string Resource(const sql::TableName& table) const override {
+    return ResourceOf(path_, table.name);
+  }
   LaneOffer Lanes(const std::vector<sql::Column>& /*columns*/) const override {
     return {.bulk = "one INSERT over the batches", .has_rows_lane = true};
   }
 
   arrow::Result<std::unique_ptr<sql::Session>> Connect() override {
-    auto session = std::make_unique<SqliteSession>(dry_run_ && !Exists(path_) ? ":memory:" : path_, dialect_, context_);
+    auto session = std::make_unique<SqliteSession>(dry_run_ && !Exists(path_) ? ":memory:" : path_,
+                                                   dialect_, context_);
     ARROW_RETURN_NOT_OK(session->Open());
     return session;
   }
@@ -189,13 +201,15 @@ class SqliteDatabase final : public sql::Database {
 arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
                                                   const TargetRequest& request, Context& context) {
   ARROW_ASSIGN_OR_RAISE(std::string path, PathOf(location));
-  return sql::MakeTarget(std::make_unique<SqliteDatabase>(std::move(path), request.dry_run, context),
-                         request, context);
+  return sql::MakeTarget(
+      std::make_unique<SqliteDatabase>(std::move(path), request.dry_run, context), request,
+      context);
 }
 
 arrow::Result<std::unique_ptr<Catalog>> OpenCatalog(const Location& location, Context& context) {
   ARROW_ASSIGN_OR_RAISE(std::string path, PathOf(location));
-  return sql::MakeCatalog(std::make_unique<SqliteDatabase>(std::move(path), /*dry_run=*/false, context));
+  return sql::MakeCatalog(
+      std::make_unique<SqliteDatabase>(std::move(path), /*dry_run=*/false, context));
 }
 
 }  // namespace bowshot::sqlite

@@ -59,7 +59,8 @@ TypePtr TemporalType(const Declared& type) {
   if (type.IsAnyOf({"datetime", "timestamp", "timestamp without time zone"})) {
     return arrow::timestamp(unit);
   }
-  if (type.IsAnyOf({"timestamptz", "timestamp with time zone"})) return arrow::timestamp(unit, "UTC");
+  if (type.IsAnyOf({"timestamptz", "timestamp with time zone"}))
+    return arrow::timestamp(unit, "UTC");
   return nullptr;
 }
 
@@ -72,7 +73,9 @@ std::string DecimalName(int precision, int scale) {
 
 std::string DeclaredTypeFor(const arrow::DataType& type) {
   const arrow::Type::type id = type.id();
-  const auto nanos = [](arrow::TimeUnit::type unit) { return unit == arrow::TimeUnit::NANO ? "(9)" : ""; };
+  const auto nanos = [](arrow::TimeUnit::type unit) {
+    return unit == arrow::TimeUnit::NANO ? "(9)" : "";
+  };
   if (id == arrow::Type::BOOL) return "BOOLEAN";
   if (id == arrow::Type::UINT64) return DecimalName(20, 0);
   if (arrow::is_integer(id)) return "INTEGER";
@@ -83,10 +86,12 @@ std::string DeclaredTypeFor(const arrow::DataType& type) {
   }
   if (id == arrow::Type::BINARY || id == arrow::Type::FIXED_SIZE_BINARY) return "BLOB";
   if (id == arrow::Type::DATE32) return "DATE";
-  if (arrow::is_time(id)) return std::string("TIME") + nanos(static_cast<const arrow::TimeType&>(type).unit());
+  if (arrow::is_time(id))
+    return std::string("TIME") + nanos(static_cast<const arrow::TimeType&>(type).unit());
   if (id == arrow::Type::TIMESTAMP) {
     const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
-    return std::string(timestamp.timezone().empty() ? "TIMESTAMP" : "TIMESTAMPTZ") + nanos(timestamp.unit());
+    return std::string(timestamp.timezone().empty() ? "TIMESTAMP" : "TIMESTAMPTZ") +
+           nanos(timestamp.unit());
   }
   if (IsUuid(type)) return "UUID";
   // A column declared JSON would turn the document 1.50 into the number 1.5.
@@ -139,15 +144,17 @@ FieldPtr DeclaredField(const std::string& name, std::string_view declared, bool 
 std::string TypeName(std::string_view declared) {
   // Any other word might be a keyword. SQLite reads a quoted type as the text inside.
   const Declared type(declared);
-  const bool known = type.base.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos &&
-                     (SuggestedType(declared) != nullptr || type.IsAnyOf({"numeric", "decimal"}));
+  const bool known =
+      type.base.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos &&
+      (SuggestedType(declared) != nullptr || type.IsAnyOf({"numeric", "decimal"}));
   const bool plain = known && type.well_formed && declared.find('"') == std::string_view::npos;
   return declared.empty() || plain ? std::string(declared) : Quote(declared);
 }
 
 arrow::Result<sql::Column> NewColumn(const FieldPtr& field, bool /*key*/) {
   if (IsNative(*field)) {
-    return sql::Column{.field = field, .type_name = TypeName(Label(*field, kSourceTypeKey).value_or(""))};
+    return sql::Column{.field = field,
+                       .type_name = TypeName(Label(*field, kSourceTypeKey).value_or(""))};
   }
   const std::string declared = DeclaredTypeFor(*field->type());
   return sql::Column{.field = DeclaredField(field->name(), declared, field->nullable()),
