@@ -102,6 +102,7 @@ def test_a_name_that_would_be_cut_short_is_refused(load):
     assert "--into" in load.refused([(1, 2, "a")], f"--into {'t' * 65}")
 
 
+@STRICT
 def test_t20_mixed_values_become_text_even_late_in_the_table(bowshot, load, sqlite):
     sqlite.execute(
         """create table t (v integer, w timestamp);

@@ -5,12 +5,11 @@ Statements commit at once, and take names in double quotes.
 """
 
 import contextlib
+import importlib
 import sqlite3
 
 import duckdb
 import pytest
-
-from tests.support import mysql, postgres
 
 KINDS = ["sqlite", "duckdb", "postgres", "mysql"]
 SERVERS = ["postgres", "mysql"]
@@ -77,12 +76,10 @@ def open_database(request, tmp_path):
 
         def open_one(kind):
             if kind in SERVERS:
-                module, server = (
-                    (postgres, "pg_server") if kind == "postgres" else (mysql, "my_server")
-                )
-                database = stack.enter_context(
-                    module.fresh_database(request.getfixturevalue(server))
-                )
+                # Not at the top: pytest must be the first to import a plugin.
+                module = importlib.import_module(f"tests.support.{kind}")
+                server = request.getfixturevalue("pg_server" if kind == "postgres" else "my_server")
+                database = stack.enter_context(module.fresh_database(server))
                 database.kind = kind
             else:
                 client = Sqlite if kind == "sqlite" else DuckDb
