@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include <arrow/type_fwd.h>
@@ -54,5 +55,12 @@ constexpr CivilDate DateOf(int64_t days) {
   return {years - kErasBeforeYearZero * 400, month + 3 - 12 * early,
           day_of_year - (153 * month + 2) / 5 + 1};
 }
+
+// Tables spare the arithmetic for the years that most dates have. Every fourth of them leaps.
+inline constexpr int kFirstUsualYear = 1901;
+inline constexpr int kUsualYears = 196;
+
+// The first day of each of their months, and of the next.
+extern const std::array<int32_t, 12 * kUsualYears + 1> kUsualMonthStarts;
 
 }  // namespace bowshot::text

@@ -8,6 +8,7 @@
 #include <arrow/util/bitmap_builders.h>
 
 #include "core/text/array_parts.h"
+#include "core/text/text_buffer.h"
 #include "core/text/validate.h"
 #include "core/text/value_readers.h"
 
@@ -180,7 +181,7 @@ class BytesParser final : public ColumnParser {
       if (text.data() == nullptr) {
         nulls_.SetNull(length() + static_cast<int64_t>(i));
       } else {
-        CopyPadded(text, base + end);
+        CopyLoosely(text.data(), text.size(), base + end);
       }
       end += std::ssize(text);
       offsets[i] = static_cast<int32_t>(end);
@@ -211,14 +212,6 @@ class BytesParser final : public ColumnParser {
   }
 
  private:
-  // A copy of a fixed size is two instructions, and has no branch to mispredict.
-  static void CopyPadded(std::string_view text, char* out) {
-    std::memcpy(out, text.data(), kPadding);
-    if (text.size() <= kPadding) return;
-    std::memcpy(out + kPadding, text.data() + kPadding, kPadding);
-    if (text.size() > 2 * kPadding) std::memcpy(out, text.data(), text.size());
-  }
-
   void EndValue() { offsets_.Append(static_cast<int32_t>(bytes_.size())); }
 
   const Type type_;

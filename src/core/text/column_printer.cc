@@ -17,74 +17,73 @@ namespace {
 using Notation = ColumnPrinter::Notation;
 using Printer = std::unique_ptr<ColumnPrinter>;
 
-// Adds NULLs and the loop over rows to `print(row, out)`.
-template <typename Function>
-class PrinterOf final : public ColumnPrinter {
+class Validity {
  public:
-  PrinterOf(const arrow::Array& values, Notation notation, Function print)
-      : valid_(values.null_count() == 0 ? nullptr : values.null_bitmap_data()),
-        offset_(values.offset()),
-        null_(notation == Notation::kJson ? "null" : ""),
-        print_(std::move(print)) {}
+  explicit Validity(const arrow::Array& values)
+      : bits_(values.null_count() == 0 ? nullptr : values.null_bitmap_data()), offset_(values.offset()) {}
 
-  void Print(int64_t row, TextBuffer& out) const override { PrintOne(row, out); }
-
-  void PrintRows(int64_t first, int64_t count, TextBuffer& out, size_t* ends) const override {
-    for (int64_t i = 0; i < count; ++i) {
-      PrintOne(first + i, out);
-      ends[i] = out.size();
-    }
+  bool operator[](int64_t row) const {
+    return bits_ == nullptr || arrow::bit_util::GetBit(bits_, offset_ + row);
   }
 
  private:
-  [[gnu::always_inline]] void PrintOne(int64_t row, TextBuffer& out) const {
-    if (valid_ == nullptr || arrow::bit_util::GetBit(valid_, offset_ + row)) {
-      print_(row, out);
-    } else {
-      out.Append(null_);
-    }
+  const uint8_t* bits_;
+  int64_t offset_;
+};
+
+// Adds NULLs to `print(row, TextBuffer&)`.
+template <typename Function>
+class AppendingPrinter final : public ColumnPrinter {
+ public:
+  AppendingPrinter(const arrow::Array& values, bool json, Function print)
+      : valid_(values), null_(json ? "null" : ""), print_(std::move(print)) {}
+
+  void Print(int64_t row, TextBuffer& out) const override {
+    valid_[row] ? print_(row, out) : out.Append(null_);
   }
 
-  const uint8_t* const valid_;
-  const int64_t offset_;
+ private:
+  const Validity valid_;
   const std::string_view null_;
   const Function print_;
 };
 
-class StringPrinter final : public ColumnPrinter {
+// Adds NULLs to `print(row, char*)`, which stays within `room` bytes and returns its end.
+template <typename Function>
+class BoundedPrinter final : public ColumnPrinter {
  public:
-  explicit StringPrinter(const arrow::Array& values) : values_(values.data()) {}
+  BoundedPrinter(const arrow::Array& values, bool json, size_t room, Function print)
+      : cell_{Validity(values), json, print}, room_(room) {}
 
   void Print(int64_t row, TextBuffer& out) const override {
-    if (values_.IsValid(row)) out.Append(values_.GetView(row));
+    out.Commit(cell_.Print(row, out.Reserve(room_)));
   }
 
-  // The values lie end to end, so one copy takes them all, unless there is text under a NULL.
-  void PrintRows(int64_t first, int64_t count, TextBuffer& out, size_t* ends) const override {
-    const int32_t* const offsets = values_.raw_value_offsets() + first;
-    const size_t shift = out.size() - offsets[0];
-    for (int64_t i = 0; i < count; ++i) ends[i] = shift + offsets[i + 1];
-    if (!HasTextUnderNull(first, count)) {
-      return out.Append({reinterpret_cast<const char*>(values_.raw_data()) + offsets[0],
-                         static_cast<size_t>(offsets[count] - offsets[0])});
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      Print(first + i, out);
-      ends[i] = out.size();
+  size_t room() const override { return room_; }
+
+  void PrintEach(int64_t row, std::span<char*> cursors, char after) const override {
+    const Cell cell = cell_;  // A copy, which no store can alias.
+    for (char*& cursor : cursors) {
+      char* const end = cell.Print(row++, cursor);
+      *end = after;
+      cursor = end + 1;
     }
   }
 
  private:
-  bool HasTextUnderNull(int64_t first, int64_t count) const {
-    if (values_.null_count() == 0) return false;
-    int32_t hidden = 0;
-    for (int64_t row = first; row < first + count; ++row) {
-      hidden |= values_.value_length(row) * !arrow::bit_util::GetBit(values_.null_bitmap_data(), values_.offset() + row);
+  struct Cell {
+    [[gnu::always_inline]] char* Print(int64_t row, char* out) const {
+      if (valid[row]) return print(row, out);
+      return json ? std::copy_n("null", 4, out) : out;
     }
-    return hidden != 0;
-  }
 
-  const arrow::StringArray values_;
+    Validity valid;
+    bool json;
+    Function print;
+  };
+
+  const Cell cell_;
+  const size_t room_;
 };
 
 // Makes the printer of one array.
@@ -98,14 +97,19 @@ class Factory {
  private:
   template <typename Function>
   Printer From(Function print) const {
-    return std::make_unique<PrinterOf<Function>>(values_, notation_, std::move(print));
+    return std::make_unique<AppendingPrinter<Function>>(values_, json_, std::move(print));
+  }
+
+  template <typename Function>
+  Printer Bounded(size_t room, Function print) const {
+    return std::make_unique<BoundedPrinter<Function>>(values_, json_, room, print);
   }
 
   // From `print(value, char*)`, a function like those of print.h.
   template <typename Value, typename Function>
   Printer Bare(Function print, size_t room = text::kMaxPrinted) const {
-    return From([=, data = values_.data()->GetValues<Value>(1)](int64_t row, TextBuffer& out) {
-      out.Commit(print(data[row], out.Reserve(room)));
+    return Bounded(room, [print, data = values_.data()->GetValues<Value>(1)](int64_t row, char* out) {
+      return print(data[row], out);
     });
   }
 
@@ -193,17 +197,20 @@ Printer Factory::Nulls() const {
 }
 
 Printer Factory::Booleans() const {
-  return From([values = Copy<arrow::BooleanArray>()](int64_t row, TextBuffer& out) {
-    out.Commit(text::PrintBoolean(values->Value(row), out.Reserve(text::kMaxPrinted)));
+  const uint8_t* const bits = values_.data()->GetValues<uint8_t>(1, 0);
+  return Bounded(text::kMaxPrinted, [bits, offset = values_.offset()](int64_t row, char* out) {
+    return text::PrintBoolean(arrow::bit_util::GetBit(bits, offset + row), out);
   });
 }
 
 Printer Factory::Timestamps() const {
   const auto& type = TypeAs<arrow::TimestampType>();
-  const std::string_view utc = json_ ? "Z" : "+00:00";
-  return Quoted<int64_t>([unit = type.unit(), separator = json_ ? 'T' : ' ',
-                          zone = type.timezone().empty() ? "" : utc](int64_t value, char* out) {
-    return std::ranges::copy(zone, text::PrintTimestamp(value, unit, separator, out)).out;
+  const std::array<char, 8> utc = json_ ? std::array<char, 8>{"Z"} : std::array<char, 8>{"+00:00"};
+  const size_t zone = type.timezone().empty() ? 0 : std::strlen(utc.data());
+  return Quoted<int64_t>([unit = type.unit(), separator = json_ ? 'T' : ' ', utc, zone](int64_t value, char* out) {
+    out = text::PrintTimestamp(value, unit, separator, out);
+    std::memcpy(out, utc.data(), utc.size());
+    return out + zone;
   });
 }
 
@@ -223,8 +230,10 @@ Printer Factory::Intervals() const {
 }
 
 Printer Factory::Strings(bool are_json) const {
-  if (!json_) return std::make_unique<StringPrinter>(values_);
   auto values = Copy<arrow::StringArray>();
+  if (!json_) {
+    return From([values](int64_t row, TextBuffer& out) { out.Append(values->GetView(row)); });
+  }
   if (!are_json) {
     return From(
         [values](int64_t row, TextBuffer& out) { PrintJsonString(values->GetView(row), out); });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include <arrow/result.h>
@@ -32,8 +33,12 @@ class ColumnPrinter {
   // Appends the value of a row.
   virtual void Print(int64_t row, TextBuffer& out) const = 0;
 
-  // Appends the values of `count` rows, and stores the size of `out` after each in `ends`.
-  virtual void PrintRows(int64_t first, int64_t count, TextBuffer& out, size_t* ends) const = 0;
+  // The bytes that PrintEach() needs at each cursor, or 0 for a type whose values have no bound.
+  virtual size_t room() const { return 0; }
+
+  // The fast way, for a printer with room(): writes the rows from `first` on at one cursor each,
+  // followed by `after`, and moves the cursors on.
+  virtual void PrintEach(int64_t /*first*/, std::span<char*> /*cursors*/, char /*after*/) const {}
 };
 
 // Appends UTF-8 text as a JSON string, with its quotes.

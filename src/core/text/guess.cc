@@ -72,9 +72,7 @@ inline bool TypeGuess::AddShortNumber(std::string_view text) {
 }
 
 inline bool TypeGuess::AddUsualMoment(std::string_view text) {
-  // These centuries fit nanoseconds.
-  if (!text.starts_with("19") && !text.starts_with("20")) return false;
-  int64_t value = 0;
+  int64_t value = 0;  // The usual years all fit nanoseconds.
   if (text.size() == 10) return text::padded::ParseDate(text.data(), value);
   if (!text::padded::ParseTimestamp(text, value)) return false;
   traits_ |= kTimeOfDay;

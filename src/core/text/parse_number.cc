@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -6,6 +7,7 @@
 #include <fast_float/fast_float.h>
 
 #include "core/text/parse.h"
+#include "core/text/parse_padded.h"
 
 namespace bowshot::text {
 namespace {
@@ -87,7 +89,47 @@ bool SameSize(const Numeral& a, const Numeral& b) {
   return true;
 }
 
+// Whether digits / 10^decimals, which parsed as `value`, surely is its shortest form: no number with
+// one digit less parses as it too, and none with as many is nearer.
+bool IsShortestForm(uint64_t digits, size_t decimals, double value) {
+  static constexpr auto kPowersOfFive = [] {
+    std::array<uint64_t, 20> powers{1};
+    for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 5;
+    return powers;
+  }();
+  const auto bits = std::bit_cast<uint64_t>(value);
+  const uint64_t mantissa = (bits & ((uint64_t{1} << 52) - 1)) | uint64_t{1} << 52;
+  const int shift = 1075 - static_cast<int>((bits >> 52) + decimals);
+  if (shift < 1 || shift > 63) return false;
+  // In units in which all of these are whole: the last digit, and the step to the next double.
+  const __int128_t digit = __int128_t{1} << shift;
+  const __int128_t step = kPowersOfFive[decimals];
+  const __int128_t above = digits * digit - mantissa * step;
+  const __int128_t to_lower = digits % 10 * digit - above;
+  return 2 * above < digit && -2 * above < digit && 2 * to_lower > step &&
+         2 * (10 * digit - to_lower) > step;
+}
+
 }  // namespace
+
+bool padded::ParseDouble(std::string_view text, double& value) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative);
+  const size_t whole = CountDigits(text);
+  int64_t part = 0;
+  if (whole + 1 >= text.size() || text[whole] != '.' || !ParseWhole(text.data(), whole, part)) return false;
+  const size_t decimals = text.size() - whole - 1;
+  if ((part == 0 ? 0 : whole) + decimals > 19) return false;
+  uint64_t digits = part;
+  for (size_t at = whole + 1; at < text.size(); at += 8) {
+    const size_t count = std::min<size_t>(text.size() - at, 8);
+    if (!ParseDigits(text.data() + at, count, part)) return false;
+    digits = digits * kPowers[count] + part;
+  }
+  const double size = fast_float::integer_times_pow10(digits, -static_cast<int>(decimals));
+  value = negative ? -size : size;
+  return digits < 1'000'000'000'000'000 || IsShortestForm(digits, decimals, size);
+}
 
 std::optional<Numeral> Numeral::Scan(std::string_view text) {
   Numeral number;

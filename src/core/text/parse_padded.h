@@ -24,9 +24,9 @@ inline uint64_t Load(const char* bytes) {
   return word;
 }
 
-// Returns the top bit of each byte that is above 9.
+// Sets the top bit of the first byte that is above 9, and perhaps of later ones.
 inline uint64_t NonDigits(uint64_t word) {
-  return (((word & kEachByte * 0x7f) + kEachByte * 0x76) | word) & kEachByte * 0x80;
+  return ((word + kEachByte * 0x76) | word) & kEachByte * 0x80;
 }
 
 // Returns the number that eight bytes from 0 to 9 spell, the first in the lowest byte.
@@ -62,11 +62,44 @@ inline bool ParseWhole(const char* text, size_t count, int64_t& value) {
 }
 
 inline bool ParseInteger(std::string_view text, int64_t& value) {
+  const size_t size = text.size();
+  if (size - 1 < 8 && (text[0] != '0' || size == 1) && ParseDigits(text.data(), size, value)) [[likely]] {
+    return true;
+  }
   const bool negative = !text.empty() && text[0] == '-';
   if (!ParseWhole(text.data() + negative, text.size() - negative, value)) return false;
   value = negative ? -value : value;
   return true;
 }
+
+// Reads a number without a sign that fits one word and has all of its 1 to 6 decimals. Its point
+// is then at a known place from the end, so that one word's arithmetic takes both parts.
+class ShortDecimals {
+ public:
+  explicit ShortDecimals(int scale) {
+    if (scale < 1 || scale > 6) return;
+    least_size_ = scale + 2;
+    further_sizes_ = 9 - least_size_;
+    before_point_ = (uint64_t{1} << (56 - 8 * scale)) - 1;
+    layout_ = (before_point_ + 1) * ('.' ^ '0');
+    excess_ = kEachByte * 0x76 + (before_point_ + 1) * 9;
+  }
+
+  bool Parse(std::string_view text, int64_t& unscaled) const {
+    const size_t further = text.size() - least_size_;
+    if (further >= further_sizes_ || (further != 0) & (text[0] == '0')) return false;
+    const uint64_t word = ((Load(text.data()) ^ kZeros) << (64 - 8 * text.size())) ^ layout_;
+    unscaled = JoinDigits(word + (word & before_point_) * 255);
+    return (((word + excess_) | word) & kEachByte * 0x80) == 0;
+  }
+
+ private:
+  size_t least_size_ = 0;
+  size_t further_sizes_ = 0;
+  uint64_t before_point_ = 0;
+  uint64_t layout_ = 0;
+  uint64_t excess_ = 0;  // Sets the top bit of a digit above 9, and of a point that is not 0.
+};
 
 // Reads a number below 10^10 with at most `scale` decimals, which is from 0 to 8.
 inline bool ParseDecimal(std::string_view text, int scale, int64_t& unscaled) {
@@ -87,20 +120,22 @@ inline bool ParseDecimal(std::string_view text, int scale, int64_t& unscaled) {
   return true;
 }
 
-// Reads the ten bytes YYYY-MM-DD.
+// Reads a number with a point, no exponent and up to 19 digits, if it is how its double prints.
+bool ParseDouble(std::string_view text, double& value);
+
+// Reads the ten bytes YYYY-MM-DD, for the years of kUsualYears.
 inline bool ParseDate(const char* text, int64_t& days) {
   const uint64_t head = Load(text) ^ 0x2d30'302d'3030'3030;  // "0000-00-"
-  const uint64_t digits = (head & 0xffff'ffff) | (head >> 40 & 0xffff) << 32 |
-                          (Load(text + 8) ^ kZeros) << 48;
-  if ((NonDigits(digits) | (head & 0xff00'00ff'0000'0000)) != 0) return false;
-  const uint64_t twos = digits * 10 + (digits >> 8);
-  const CivilDate date{static_cast<int64_t>((twos & 0xff) * 100 + (twos >> 16 & 0xff)),
-                       static_cast<unsigned>(twos >> 32 & 0xff),
-                       static_cast<unsigned>(twos >> 48 & 0xff)};
-  // As in a year without a leap day, which spares a branch on the month.
-  if (date.month - 1 >= 12 || date.day - 1 >= DaysInMonth(1, date.month)) return false;
-  days = DaysOf(date);
-  return true;
+  const uint64_t tail = (Load(text + 8) ^ kZeros) & 0xffff;
+  if ((((head + 0x7f76'767f'7676'7676) | head | (tail + 0x7676) | tail) & kEachByte * 0x80) != 0) return false;
+  const uint64_t twos = head * 10 + (head >> 8);
+  const uint64_t year = (twos & 0xff) * 100 + (twos >> 16 & 0xff) - kFirstUsualYear;
+  const uint64_t month = (twos >> 40 & 0xff) - 1;
+  const uint64_t day = (tail & 0xff) * 10 + (tail >> 8) - 1;
+  if (year >= kUsualYears || month >= 12) return false;
+  const auto& starts = kUsualMonthStarts;
+  days = starts[year * 12 + month] + static_cast<int64_t>(day);
+  return day < 31 && days < starts[year * 12 + month + 1];
 }
 
 // Reads YYYY-MM-DD HH:MM:SS with T or a space, and up to six decimals, as microseconds.

@@ -151,6 +151,14 @@ std::optional<Span> ParseSpan(std::string_view text) {
 
 }  // namespace
 
+constinit const std::array<int32_t, 12 * kUsualYears + 1> kUsualMonthStarts = [] {
+  std::array<int32_t, 12 * kUsualYears + 1> starts{};
+  for (unsigned i = 0; i < starts.size(); ++i) {
+    starts[i] = static_cast<int32_t>(DaysOf({kFirstUsualYear + i / 12, i % 12 + 1, 1}));
+  }
+  return starts;
+}();
+
 std::optional<int64_t> Seconds::In(arrow::TimeUnit::type unit) const {
   const int64_t units = UnitsPerSecond(unit);
   const int64_t fraction = nanos * units;

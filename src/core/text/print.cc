@@ -6,23 +6,18 @@
 #include <limits>
 #include <string>
 
+#include "core/text/parse_padded.h"
+
 namespace bowshot::text {
 
-using internal::kZeros;
 using internal::PrintFixed;
 using internal::SpreadDigits;
 using internal::Store;
+using internal::TakeSign;
 
 namespace {
 
 char* Put(std::string_view text, char* out) { return std::copy(text.begin(), text.end(), out); }
-
-// Writes the sign if there is one, and returns the size of the value.
-uint64_t TakeSign(int64_t value, char*& out) {
-  *out = '-';
-  out += value < 0;
-  return value < 0 ? 0 - static_cast<uint64_t>(value) : value;
-}
 
 char* PlacePoint(std::string_view digits, int scale, char* out) {
   if (scale <= 0) return std::fill_n(Put(digits, out), digits == "0" ? 0 : -scale, '0');
@@ -71,6 +66,24 @@ char* PrintPart(int64_t amount, char letter, char* out) {
 
 }  // namespace
 
+constinit const std::array<uint32_t, 10'000> internal::kFourDigits = [] {
+  std::array<uint32_t, 10'000> table{};
+  for (uint32_t i = 0; i < table.size(); ++i) {
+    table[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+  }
+  return table;
+}();
+
+constinit const std::array<uint64_t, internal::kDaysInFourYears> internal::kDaysOfFourYears = [] {
+  std::array<uint64_t, kDaysInFourYears> table{};
+  const auto part = [](uint64_t n) { return '-' | ('0' + n / 10) << 8 | ('0' + n % 10) << 16; };
+  for (uint32_t i = 0; i < table.size(); ++i) {
+    const CivilDate date = DateOf(DaysOf({kFirstUsualYear, 1, 1}) + i);
+    table[i] = part(date.month) | part(date.day) << 24 | static_cast<uint64_t>(date.year - kFirstUsualYear) << 56;
+  }
+  return table;
+}();
+
 char* internal::PrintLongUnsigned(uint64_t value, char* out) {
   return PrintFixed(value % 100'000'000, 8, PrintUInt64(value / 100'000'000, out));
 }
@@ -82,24 +95,20 @@ char* internal::PrintLongDecimal(const arrow::Decimal256& unscaled, int scale, c
   return PlacePoint(std::string_view(digits).substr(negative), scale, out + negative);
 }
 
-char* internal::PrintDistantDate(CivilDate date, char* out) {
+char* internal::PrintAnyDate(int64_t days, char* out) {
+  const CivilDate date = DateOf(days);
   const uint64_t year = TakeSign(date.year, out);
   out = year > 9999 ? PrintUInt64(year, out) : PrintFixed(year, 4, out);
   return PrintFixed(date.day, 2, Put("-", PrintFixed(date.month, 2, Put("-", out))));
 }
 
-char* PrintDecimal(int64_t unscaled, int scale, char* out) {
-  const uint64_t size = TakeSign(unscaled, out);
-  if (size >= 100'000'000 || scale < 1 || scale > 7) {
-    char digits[kMaxPrinted];
-    return PlacePoint({digits, PrintUInt64(size, digits)}, scale, out);
+char* internal::PrintAnyDecimal(uint64_t size, int scale, char* out) {
+  if (scale >= 1 && scale <= 8) {
+    const auto unit = static_cast<uint64_t>(padded::kPowers[scale]);
+    return PrintFixed(size % unit, scale, Put(".", PrintUInt64(size / unit, out)));
   }
-  const uint64_t digits = SpreadDigits(static_cast<uint32_t>(size));
-  const int zeros = std::countr_zero(digits | uint64_t{1} << (56 - 8 * scale)) / 8;
-  Store((digits | kZeros) >> (8 * zeros), out);
-  out += 8 - zeros - scale;
-  Store((digits | kZeros) >> (64 - 8 * scale) << 8 | '.', out);
-  return out + 1 + scale;
+  char digits[kMaxPrinted];
+  return PlacePoint({digits, PrintUInt64(size, digits)}, scale, out);
 }
 
 char* PrintFloat(double value, char* out) { return PrintShortest(value, 0x1p53, out); }
@@ -112,11 +121,18 @@ char* PrintClock(int64_t value, arrow::TimeUnit::type unit, char* out) {
 }
 
 char* PrintTimestamp(int64_t value, arrow::TimeUnit::type unit, char separator, char* out) {
-  const int64_t units_per_day = UnitsPerSecond(unit) * kSecondsPerDay;
-  const int64_t rest = value % units_per_day;
-  out = PrintDate(value / units_per_day - (rest < 0), out);
-  *out = separator;
-  return PrintClock(rest < 0 ? rest + units_per_day : rest, unit, out + 1);
+  // With the unit as a constant, the divisions become multiplications.
+  const auto print = [&]<int64_t kUnits>() {
+    constexpr int64_t kUnitsPerDay = kUnits * kSecondsPerDay;
+    const int64_t rest = value % kUnitsPerDay;
+    const uint64_t time = rest < 0 ? rest + kUnitsPerDay : rest;
+    out = PrintDate(value / kUnitsPerDay - (rest < 0), out);
+    *out = separator;
+    return PrintSeconds(time / kUnits, time % kUnits * (kNanosPerSecond / kUnits), out + 1);
+  };
+  if (unit == arrow::TimeUnit::MICRO) return print.operator()<1'000'000>();
+  if (unit == arrow::TimeUnit::NANO) return print.operator()<kNanosPerSecond>();
+  return unit == arrow::TimeUnit::MILLI ? print.operator()<1'000>() : print.operator()<1>();
 }
 
 char* PrintInterval(const arrow::MonthDayNanoIntervalType::MonthDayNanos& value, char* out) {
@@ -142,10 +158,15 @@ char* PrintUuid(std::string_view bytes, char* out) {
 }
 
 char* PrintHex(std::string_view bytes, char* out) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
+  static constexpr auto kPairs = [] {
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {kDigits[i >> 4], kDigits[i & 15]};
+    return pairs;
+  }();
   for (const unsigned char byte : bytes) {
-    *out++ = kDigits[byte >> 4];
-    *out++ = kDigits[byte & 15];
+    std::memcpy(out, &kPairs[byte], 2);
+    out += 2;
   }
   return out;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -23,15 +24,17 @@ namespace internal {
 
 inline constexpr uint64_t kZeros = 0x3030'3030'3030'3030;
 
-// Returns the eight digits of `value` as bytes 0 to 9, the first digit in the lowest. Each step
-// halves all groups of digits at once, dividing by multiplication.
+// The four digits of each number, as bytes from 0 to 9, the first in the lowest.
+extern const std::array<uint32_t, 10'000> kFourDigits;
+
+// The same for the eight digits of a value below 10^8.
 inline uint64_t SpreadDigits(uint32_t value) {
-  const uint64_t fours = value / 10'000 | uint64_t{value % 10'000} << 32;
-  const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000'007f'0000'007f;
-  const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const uint64_t tens = (twos * 103 >> 10) & 0x000f'000f'000f'000f;
-  return tens | (twos - tens * 10) << 8;
+  return kFourDigits[value / 10'000] | uint64_t{kFourDigits[value % 10'000]} << 32;
 }
+
+// For each day of four usual years: "-MM-DD" in the low bytes, and its year among them in the top.
+inline constexpr uint32_t kDaysInFourYears = 1461;
+extern const std::array<uint64_t, kDaysInFourYears> kDaysOfFourYears;
 
 inline void Store(uint64_t word, char* out) { std::memcpy(out, &word, sizeof word); }
 
@@ -41,9 +44,17 @@ inline char* PrintFixed(uint32_t value, int width, char* out) {
   return out + width;
 }
 
+// Writes the sign if there is one, and returns the size of the value.
+inline uint64_t TakeSign(int64_t value, char*& out) {
+  *out = '-';
+  out += value < 0;
+  return value < 0 ? 0 - static_cast<uint64_t>(value) : value;
+}
+
 char* PrintLongUnsigned(uint64_t value, char* out);
 char* PrintLongDecimal(const arrow::Decimal256& unscaled, int scale, char* out);
-char* PrintDistantDate(CivilDate date, char* out);
+char* PrintAnyDecimal(uint64_t size, int scale, char* out);
+char* PrintAnyDate(int64_t days, char* out);
 
 }  // namespace internal
 
@@ -56,9 +67,8 @@ inline char* PrintUInt64(uint64_t value, char* out) {
 }
 
 inline char* PrintInt64(int64_t value, char* out) {
-  *out = '-';
-  const auto bits = static_cast<uint64_t>(value);
-  return PrintUInt64(value < 0 ? 0 - bits : bits, out + (value < 0));
+  const uint64_t size = internal::TakeSign(value, out);
+  return PrintUInt64(size, out);
 }
 
 // Writes exactly `scale` decimals and no exponent. Needs kMaxPrinted + |scale| bytes.
@@ -66,7 +76,16 @@ inline char* PrintDecimal(const arrow::Decimal256& unscaled, int scale, char* ou
   return internal::PrintLongDecimal(unscaled, scale, out);
 }
 
-char* PrintDecimal(int64_t unscaled, int scale, char* out);
+inline char* PrintDecimal(int64_t unscaled, int scale, char* out) {
+  const uint64_t size = internal::TakeSign(unscaled, out);
+  if (size >= 100'000'000 || scale < 1 || scale > 7) return internal::PrintAnyDecimal(size, scale, out);
+  const uint64_t digits = internal::SpreadDigits(static_cast<uint32_t>(size));
+  const int zeros = std::countr_zero(digits | uint64_t{1} << (56 - 8 * scale)) / 8;
+  internal::Store((digits | internal::kZeros) >> (8 * zeros), out);
+  out += 8 - zeros - scale;
+  internal::Store((digits | internal::kZeros) >> (64 - 8 * scale) << 8 | '.', out);
+  return out + 1 + scale;
+}
 
 inline char* PrintDecimal(const arrow::Decimal128& unscaled, int scale, char* out) {
   const auto low = static_cast<int64_t>(unscaled.low_bits());
@@ -85,13 +104,13 @@ inline char* PrintBoolean(bool value, char* out) {
 
 // 2024-02-29, 12345-01-01, or -0043-03-15 for 44 BC.
 inline char* PrintDate(int64_t days, char* out) {
-  const CivilDate date = DateOf(days);
-  if (date.year < 0 || date.year > 9999) return internal::PrintDistantDate(date, out);
-  const uint64_t digits =
-      internal::SpreadDigits(static_cast<uint32_t>(date.year) * 10'000 + date.month * 100 + date.day);
-  constexpr uint64_t kLayout = 0x2d30'302d'3030'3030;  // "0000-00-"
-  internal::Store((digits & 0xffff'ffff) | (digits >> 32 & 0xffff) << 40 | kLayout, out);
-  internal::Store(digits >> 48 | internal::kZeros, out + 8);
+  constexpr int64_t kFirstUsualDay = DaysOf({kFirstUsualYear, 1, 1});
+  const auto since = static_cast<uint64_t>(days - kFirstUsualDay);
+  if (since >= kUsualYears / 4 * internal::kDaysInFourYears) return internal::PrintAnyDate(days, out);
+  const uint32_t fours = static_cast<uint32_t>(since) / internal::kDaysInFourYears;
+  const uint64_t day = internal::kDaysOfFourYears[since - fours * internal::kDaysInFourYears];
+  internal::Store(internal::kFourDigits[kFirstUsualYear + 4 * fours + (day >> 56)] | internal::kZeros, out);
+  internal::Store(day, out + 4);
   return out + 10;
 }
 

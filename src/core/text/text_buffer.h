@@ -8,6 +8,15 @@
 
 namespace bowshot {
 
+// Copies in pieces of a fixed size, which for short texts is far faster than memcpy(). Touches up
+// to 32 bytes after both ranges. Returns the end of the copy.
+inline char* CopyLoosely(const char* from, size_t size, char* to) {
+  constexpr size_t kPiece = 32;
+  std::memcpy(to, from, kPiece);
+  for (size_t done = kPiece; done < size; done += kPiece) std::memcpy(to + done, from + done, kPiece);
+  return to + size;
+}
+
 // Growing bytes that are written in place, without the zeroing and the terminator of std::string.
 class TextBuffer {
  public:

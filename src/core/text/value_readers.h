@@ -24,6 +24,14 @@ std::optional<Value> Narrowed(const std::optional<Wide>& value) {
 struct BooleanReader {
   using Value = uint8_t;
 
+  bool Shortcut(std::string_view text, Value& value) const {
+    constexpr uint64_t kWords[] = {0x65'75'72'74, 0x65'73'6c'61'66};  // "true" and "false".
+    const size_t is_false = text.size() - 4;
+    if (is_false > 1) return false;
+    value = is_false ^ 1;
+    return ((padded::Load(text.data()) | padded::kEachByte * 0x20) ^ kWords[is_false]) << (32 - 8 * is_false) == 0;
+  }
+
   std::optional<Value> Read(std::string_view text) const {
     if (guessable && !LooksLikeBoolean(text)) return std::nullopt;
     return ParseBoolean(text);
@@ -58,6 +66,11 @@ template <typename Float>
 struct FloatReader {
   using Value = Float;
 
+  bool Shortcut(std::string_view text, Value& value) const {
+    if constexpr (std::is_same_v<Float, double>) return padded::ParseDouble(text, value);
+    return false;
+  }
+
   std::optional<Value> Read(std::string_view text) const {
     if (guessable && !LooksLikeNumber(text)) return std::nullopt;
     return ParseFloat<Float>(text);
@@ -71,12 +84,16 @@ struct DecimalReader {
   using Value = Decimal;
 
   DecimalReader(bool guessable, int precision, int scale)
-      : guessable(guessable), precision(precision), scale(scale) {
+      : guessable(guessable), precision(precision), scale(scale), short_decimals(precision >= 7 ? scale : 0) {
     for (int i = 0; i < precision && i < 18; ++i) limit *= 10;
   }
 
   bool Shortcut(std::string_view text, Value& value) const {
     int64_t unscaled = 0;
+    if (short_decimals.Parse(text, unscaled)) [[likely]] {
+      value = Decimal(unscaled);
+      return true;
+    }
     if (scale < 0 || scale > 8 || !padded::ParseDecimal(text, scale, unscaled)) return false;
     value = Decimal(unscaled);
     return unscaled < limit && unscaled > -limit;
@@ -94,6 +111,7 @@ struct DecimalReader {
   bool guessable;
   int precision;
   int scale;
+  padded::ShortDecimals short_decimals;
   int64_t limit = 1;
 };
 

@@ -4,18 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <string_view>
 #include <vector>
 
 namespace bowshot::csv {
-
-// Copies in pieces of a fixed size, so up to 31 bytes after both ranges are touched.
-inline char* CopyLoosely(const char* from, size_t size, char* to) {
-  constexpr size_t kPiece = 32;
-  std::memcpy(to, from, kPiece);
-  for (size_t done = kPiece; done < size; done += kPiece) std::memcpy(to + done, from + done, kPiece);
-  return to + size;
-}
 
 // One bit for each byte of a text.
 class ByteMarks {

@@ -1,16 +1,20 @@
 #include "format/csv/csv_writer.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <arrow/array.h>
+#include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
 
 #include "core/context.h"
 #include "core/strings.h"
 #include "core/text/column_printer.h"
+#include "core/text/convert.h"
 #include "core/text/parse.h"
 #include "format/csv/byte_marks.h"
 #include "format/csv/csv_options.h"
@@ -30,12 +34,8 @@ bool MayBeFormula(std::string_view text) {
   return std::ranges::any_of(kSigns, [text](std::string_view sign) { return text.starts_with(sign); });
 }
 
-// Whether a value of the type can be empty, or hold any letter.
-bool IsFreeText(const arrow::DataType& type) {
-  return type.storage_id() == arrow::Type::STRING || arrow::is_nested(type.id());
-}
-
-// Prints the cells of each column in a loop of its own, and then deals them into rows.
+// Prints column by column, so that a loop sees values of one type. Each row of a run grows in a
+// slot of its own, and the slots are joined at the end.
 class CsvPrinter final : public RowPrinter {
  public:
   explicit CsvPrinter(WriteOptions options)
@@ -44,102 +44,133 @@ class CsvPrinter final : public RowPrinter {
                  std::string_view(" +-.:\\").find(options_.delimiter) != std::string_view::npos) {}
 
   arrow::Status Start(const arrow::RecordBatch& batch) override {
-    columns_ = batch.columns();
-    printers_.clear();
-    for (const auto& values : columns_) {
-      ARROW_ASSIGN_OR_RAISE(printers_.emplace_back(), ColumnPrinter::Make(*values, ColumnPrinter::Notation::kText));
+    columns_.clear();
+    fixed_room_ = TextBuffer::kSlack;
+    for (std::shared_ptr<arrow::Array> values : batch.columns()) {
+      Column& column = columns_.emplace_back();
+      ARROW_ASSIGN_OR_RAISE(column.printer, ColumnPrinter::Make(*values, ColumnPrinter::Notation::kText));
+      column.always_quoted = options_.spreadsheet && column.printer->room() == 0;
+      if (column.printer->room() > 0 && !careful_) {
+        fixed_room_ += column.printer->room() + 1;
+        continue;
+      }
+      if (values->type()->storage_id() != arrow::Type::STRING) {
+        ARROW_ASSIGN_OR_RAISE(values, FormatValues(*values));
+      } else if (values->type_id() == arrow::Type::EXTENSION) {
+        values = static_cast<const arrow::ExtensionArray&>(*values).storage();
+      }
+      column.texts = std::static_pointer_cast<arrow::StringArray>(values);
+      fixed_room_ += std::string_view("\"'\",").size() + options_.null.size();
     }
     return arrow::Status::OK();
   }
 
   arrow::Status Print(int64_t first, int64_t count, TextBuffer& out) override {
-    cells_.clear();
-    ends_.resize(1 + columns_.size() * count);
-    for (size_t column = 0; column < columns_.size(); ++column) {
-      size_t* const ends = &ends_[1 + column * count];
-      if (careful_ || IsFreeText(*columns_[column]->type())) {
-        PrintUnquoted(column, first, count);
-        AddQuotes(*columns_[column], first, count, ends);
-      } else {
-        printers_[column]->PrintRows(first, count, cells_, ends);
-      }
+    for (int64_t done = 0; done < count; done += kRunRows) {
+      PrintRun(first + done, std::min(kRunRows, count - done), out);
     }
-    Deal(count, out);
     return arrow::Status::OK();
   }
 
  private:
-  void PrintUnquoted(size_t column, int64_t first, int64_t count) {
-    unquoted_.clear();
-    unquoted_ends_.resize(1 + count);
-    printers_[column]->PrintRows(first, count, unquoted_, &unquoted_ends_[1]);
+  static constexpr int64_t kRunRows = 64;  // Their slots stay in the first-level cache.
+
+  struct Column {
+    std::unique_ptr<ColumnPrinter> printer;
+    std::shared_ptr<arrow::StringArray> texts;  // For a column that may need quotes.
+    bool always_quoted = false;
+  };
+
+  void PrintRun(int64_t first, int64_t count, TextBuffer& out) {
+    const std::span cursors(cursors_.data(), count);
+    LayOutSlots(first, count);
+    for (const Column& column : columns_) {
+      if (column.texts) {
+        PrintTexts(column, first, cursors);
+      } else {
+        column.printer->PrintEach(first, cursors, options_.delimiter);
+      }
+    }
+    for (int64_t row = 0; row < count; ++row) {
+      out.Append({starts_[row], cursors[row] - 1});
+      if (options_.spreadsheet) out.Append('\r');
+      out.Append('\n');
+    }
   }
 
-  // Moves the unquoted values into cells.
-  void AddQuotes(const arrow::Array& values, int64_t first, int64_t count, size_t* ends) {
-    const char* const text = unquoted_.Reserve(0) - unquoted_.size();
-    MarkSpecialBytes(unquoted_.view(), options_.delimiter, special_, quotes_);
-    const bool always = options_.spreadsheet && IsFreeText(*values.type());
-    char* out = cells_.Reserve(2 * unquoted_.size() + count * (3 + options_.null.size()));
-    const char* const cells = cells_.data();
-    for (int64_t i = 0; i < count; ++i) {
-      const size_t begin = unquoted_ends_[i];
-      const size_t end = unquoted_ends_[i + 1];
-      const std::string_view value(text + begin, end - begin);
-      if (value.empty() && values.IsNull(first + i)) {
+  void LayOutSlots(int64_t first, int64_t count) {
+    std::array<size_t, kRunRows> sizes;
+    sizes.fill(fixed_room_);
+    for (const Column& column : columns_) {
+      if (!column.texts) continue;
+      const int32_t* const offsets = column.texts->raw_value_offsets() + first;
+      for (int64_t row = 0; row < count; ++row) sizes[row] += 2 * static_cast<size_t>(offsets[row + 1] - offsets[row]);
+    }
+    char* slot = slots_.Reserve(std::accumulate(sizes.begin(), sizes.begin() + count, size_t{0}));
+    for (int64_t row = 0; row < count; slot += sizes[row++]) starts_[row] = cursors_[row] = slot;
+  }
+
+  // Returns the texts of the rows, end to end, with slack after them.
+  std::string_view PaddedTexts(const arrow::StringArray& texts, int64_t first, int64_t count) {
+    const size_t begin = texts.value_offset(first);
+    const size_t end = texts.value_offset(first + count);
+    const std::string_view all = texts.value_data() ? std::string_view(*texts.value_data()) : "";
+    if (end + TextBuffer::kSlack <= all.size()) return all.substr(begin, end - begin);
+    last_texts_.clear();
+    last_texts_.Append(all.substr(begin, end - begin));
+    return last_texts_.view();
+  }
+
+  void PrintTexts(const Column& column, int64_t first, std::span<char*> cursors) {
+    const arrow::StringArray& texts = *column.texts;
+    const std::string_view text = PaddedTexts(texts, first, std::ssize(cursors));
+    const bool any_special = MarkSpecialBytes(text, options_.delimiter, special_, quotes_);
+    const bool all_usual = !any_special && !careful_ && texts.null_count() == 0;
+    const int32_t* const offsets = texts.raw_value_offsets() + first;
+    const int32_t base = offsets[0];
+    const char delimiter = options_.delimiter;
+    for (size_t row = 0; row < cursors.size(); ++row) {
+      const size_t begin = offsets[row] - base;
+      const size_t size = offsets[row + 1] - offsets[row];
+      char* out = cursors[row];
+      if (all_usual && (size | 2) != 2) {  // Only the sizes 0 and 2 can need quotes now.
+        out = CopyLoosely(text.data() + begin, size, out);
+      } else if (texts.IsNull(first + static_cast<int64_t>(row))) {
         out = std::ranges::copy(options_.null, out).out;
       } else {
-        // Postgres takes a line of \. for the end of the data.
-        const bool quoted = always | value.empty() | special_.Any(begin, end) | (value == "\\.") |
-                            (careful_ && value == options_.null);
-        *out = '"';
-        out += quoted;
-        if (options_.spreadsheet && MayBeFormula(value)) *out++ = '\'';
-        out = CopyDoublingQuotes(text, begin, end, out);
-        *out = '"';
-        out += quoted;
+        out = PrintText(text.data(), begin, begin + size, column.always_quoted, out);
       }
-      ends[i] = out - cells;
+      *out = delimiter;
+      cursors[row] = out + 1;
     }
-    cells_.Commit(out);
   }
 
-  char* CopyDoublingQuotes(const char* text, size_t begin, size_t end, char* out) const {
+  char* PrintText(const char* text, size_t begin, size_t end, bool always_quoted, char* out) const {
+    const std::string_view value(text + begin, end - begin);
+    // Postgres takes a line of \. for the end of the data.
+    const bool quoted = always_quoted | value.empty() | special_.Any(begin, end) | (value == "\\.") |
+                        (careful_ && value == options_.null);
+    *out = '"';
+    out += quoted;
+    if (options_.spreadsheet && MayBeFormula(value)) *out++ = '\'';
     quotes_.ForEach(begin, end, [&](size_t quote) {
       out = CopyLoosely(text + begin, quote + 1 - begin, out);
       begin = quote;
     });
-    return CopyLoosely(text + begin, end - begin, out);
-  }
-
-  void Deal(size_t count, TextBuffer& rows) {
-    const char* const cells = cells_.Reserve(0) - cells_.size();
-    const size_t* const ends = ends_.data();
-    const size_t cell_count = ends_.size() - 1;
-    const char delimiter = options_.delimiter;
-    char* out = rows.Reserve(cells_.size() + cell_count + count);
-    for (size_t row = 0; row < count; ++row) {
-      for (size_t cell = row; cell < cell_count; cell += count) {
-        out = CopyLoosely(cells + ends[cell], ends[cell + 1] - ends[cell], out);
-        *out++ = delimiter;
-      }
-      if (options_.spreadsheet) out++[-1] = '\r';
-      out[-1] = '\n';
-    }
-    rows.Commit(out);
+    out = CopyLoosely(text + begin, end - begin, out);
+    *out = '"';
+    return out + quoted;
   }
 
   const WriteOptions options_;
-  // Values of any type may need quotes or a guard.
-  const bool careful_;
-  arrow::ArrayVector columns_;
-  std::vector<std::unique_ptr<ColumnPrinter>> printers_;
+  const bool careful_;  // Values of any type may need quotes or a guard.
+  std::vector<Column> columns_;
+  size_t fixed_room_ = 0;  // What a slot needs besides twice the bytes of its texts.
 
-  // In each pair the texts lie end to end, column after column, and the first end is 0.
-  TextBuffer cells_;
-  std::vector<size_t> ends_;
-  TextBuffer unquoted_;
-  std::vector<size_t> unquoted_ends_;
+  TextBuffer slots_;
+  std::array<char*, kRunRows> starts_{};
+  std::array<char*, kRunRows> cursors_{};
+  TextBuffer last_texts_;
   ByteMarks special_;
   ByteMarks quotes_;
 };

@@ -9,20 +9,22 @@ std::span<std::string_view> FieldReader::Read(const RowIndex& index,
                                               NullRule nulls) {
   if (values_.size() < rows.size()) values_.resize(rows.size());
   const std::span values(values_.data(), rows.size());
-  const Dialect dialect = index.dialect();
+  const Dialect& dialect = index.dialect();
+  const char quote = dialect.quote;
   const bool all_plain = nulls.texts.empty() && !dialect.skip_spaces && dialect.escape == 0;
   if (index.drops() != nullptr) {
     rewritten_.clear();
     rewritten_.Reserve(index.text().size());  // So that it never moves.
   }
+  const RowIndex::Cutter cutter = index.cutter();
   for (size_t i = 0; i < rows.size(); ++i) {
     if (column >= rows[i].width) [[unlikely]] {
       values[i] = {};
       continue;
     }
-    const std::string_view field = index.Field(rows[i], column);
+    const std::string_view field = cutter.Field(rows[i], column);
     // The first byte of an empty field is its delimiter.
-    if (all_plain && *field.data() != dialect.quote) {
+    if (all_plain && *field.data() != quote) [[likely]] {
       values[i] = {field.empty() ? nullptr : field.data(), field.size()};
     } else {
       values[i] = Unquote(index, field, nulls);

@@ -66,23 +66,31 @@ class RowIndex {
   // Null if there are none.
   const ByteMarks* drops() const { return tables_.has_drops ? &drops_ : nullptr; }
 
+  // A copy of this stays in registers, where the index's members would be loaded again and again.
+  struct Cutter {
+    std::string_view Span(size_t first, size_t last, bool ends_row) const {
+      const uint32_t begin = ends[first] + 1;
+      uint32_t end = ends[last];
+      if (ends_row && end > begin) end -= text[end - 1] == '\r';
+      return {text + begin, end - begin};
+    }
+    std::string_view Field(Row row, size_t column) const {
+      return Span(row.first + column, row.first + column + 1, column + 1 == row.width);
+    }
+
+    const char* text;
+    const uint32_t* ends;
+  };
+  Cutter cutter() const { return {text_.data(), ends_.get()}; }
+
   // These are as written, quotes included, without the line break.
-  std::string_view Text(Row row) const { return Span(row.first, row.first + row.width, true); }
-  std::string_view Field(Row row, size_t column) const {
-    return Span(row.first + column, row.first + column + 1, column + 1 == row.width);
-  }
+  std::string_view Text(Row row) const { return cutter().Span(row.first, row.first + row.width, true); }
+  std::string_view Field(Row row, size_t column) const { return cutter().Field(row, column); }
 
  private:
   static constexpr size_t kLeastBytes = 16 << 10;
   static constexpr size_t kLeastRows = 64;
   static constexpr size_t kMostBytes = 128 << 10;
-
-  std::string_view Span(size_t first, size_t last, bool ends_row) const {
-    const uint32_t begin = ends_[first] + 1;
-    uint32_t end = ends_[last];
-    if (ends_row && end > begin) end -= text_.data()[end - 1] == '\r';
-    return {text_.data() + begin, end - begin};
-  }
 
   std::string_view Prepare(std::string_view text, bool at_end);
   void Finish(std::string_view text, bool at_end);

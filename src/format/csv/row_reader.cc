@@ -44,7 +44,7 @@ arrow::Result<bool> RowReader::Next() {
   return true;
 }
 
-bool RowReader::IsEmpty(Row row) const {
+inline bool RowReader::IsEmpty(Row row) const {
   const std::string_view text = index_.Text(row);
   if (text.size() + 1 == row.width) return true;
   return layout_.quotes_everything && text.size() + 1 == 3 * size_t{row.width} &&

@@ -57,7 +57,7 @@ HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
   do {
     HWY_UNROLL(12)
     for (int i = 0; i < 12; ++i) {
-      *out++ = base + std::countr_zero(bits);
+      *out++ = base + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | uint64_t{1} << 63);
       bits &= bits - 1;
     }
   } while (bits != 0);
@@ -115,12 +115,15 @@ bool Scan(std::string_view text, const Dialect& given, RowIndex::Tables& result)
   return true;
 }
 
-void Mark(std::string_view text, char delimiter, uint64_t* special, uint64_t* quotes) {
+bool Mark(std::string_view text, char delimiter, uint64_t* special, uint64_t* quotes) {
+  uint64_t any = 0;
   for (size_t at = 0; at < text.size(); at += kBlock) {
     const Masks masks = Classify(text, at, delimiter, '"');
     special[at / kBlock] = masks.delimiters | masks.quotes | masks.line_feeds | masks.returns;
     quotes[at / kBlock] = masks.quotes;
+    any |= special[at / kBlock];
   }
+  return any != 0;
 }
 
 }  // namespace
@@ -137,8 +140,8 @@ bool ScanWithVectors(std::string_view text, const Dialect& dialect, RowIndex::Ta
   return HWY_DYNAMIC_DISPATCH(Scan)(text, dialect, tables);
 }
 
-void MarkSpecialBytes(std::string_view text, char delimiter, ByteMarks& special, ByteMarks& quotes) {
-  HWY_DYNAMIC_DISPATCH(Mark)(text, delimiter, special.Resize(text.size()),
+bool MarkSpecialBytes(std::string_view text, char delimiter, ByteMarks& special, ByteMarks& quotes) {
+  return HWY_DYNAMIC_DISPATCH(Mark)(text, delimiter, special.Resize(text.size()),
                                     quotes.Resize(text.size()));
 }
 

@@ -14,7 +14,8 @@ namespace bowshot::csv {
 // a field or doubled inside one. Knows no escape, and skips no spaces.
 bool ScanWithVectors(std::string_view text, const Dialect& dialect, RowIndex::Tables& tables);
 
-// Marks the bytes that make a field need quotes, and among them the quotes.
-void MarkSpecialBytes(std::string_view text, char delimiter, ByteMarks& special, ByteMarks& quotes);
+// Marks the bytes that make a field need quotes, and among them the quotes. Returns whether there
+// are any.
+bool MarkSpecialBytes(std::string_view text, char delimiter, ByteMarks& special, ByteMarks& quotes);
 
 }  // namespace bowshot::csv

@@ -39,65 +39,59 @@ class TextBlock final : public BlockEncoder {
       : between_(layout.between),
         printer_(layout.new_printer()),
         codec_(std::move(codec)),
-        memory_(memory) {}
+        limit_(std::clamp<int64_t>(memory / 4, 1, kBlockBytes)),
+        ratio_(codec_ ? 0.5 : 1) {}
 
   arrow::Result<int64_t> Add(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    if (full()) return 0;
+    // A printer may prepare for all of a batch, so a block takes it whole if it can.
     ARROW_RETURN_NOT_OK(printer_->Start(*batch));
     int64_t done = 0;
-    while (done < batch->num_rows() && !full()) {
+    while (done < batch->num_rows() && text_.size() < 4 * limit_) {
       const int64_t count = std::min(kRowsAtOnce, batch->num_rows() - done);
-      TextBuffer& out = codec_ ? unpacked_ : block_;
-      if (!empty()) out.Append(between_);
-      ARROW_RETURN_NOT_OK(printer_->Print(done, count, out));
+      if (!text_.empty()) text_.Append(between_);
+      ARROW_RETURN_NOT_OK(printer_->Print(done, count, text_));
       done += count;
-      if (unpacked_.size() >= kMemberBytes) ARROW_RETURN_NOT_OK(Pack());
     }
     return done;
   }
 
-  bool full() const override {
-    return !empty() && std::cmp_greater_equal(block_.size() + unpacked_.size(), memory_);
-  }
+  bool full() const override { return text_.size() >= limit_; }
 
   int64_t bytes() const override {
-    return static_cast<int64_t>(block_.size()) +
-           static_cast<int64_t>(static_cast<double>(unpacked_.size()) * ratio_);
+    return sealed_ ? sealed_->size() : static_cast<int64_t>(static_cast<double>(text_.size()) * ratio_);
   }
 
-  arrow::Status Seal() override { return unpacked_.empty() ? arrow::Status::OK() : Pack(); }
+  arrow::Status Seal() override {
+    if (codec_) {
+      packed_.clear();
+      ARROW_RETURN_NOT_OK(AppendPacked(codec_.get(), text_.view(), packed_));
+      ratio_ = static_cast<double>(packed_.size()) / static_cast<double>(text_.size());
+    }
+    sealed_ = std::make_shared<arrow::Buffer>((codec_ ? packed_ : text_).view());
+    return arrow::Status::OK();
+  }
 
   std::shared_ptr<arrow::Buffer> TakeSealed() override {
-    auto sealed = std::make_shared<arrow::Buffer>(block_.view());
-    block_.clear();
-    return sealed;
+    text_.clear();
+    return std::move(sealed_);
   }
 
-  void PutSealed(std::shared_ptr<arrow::Buffer> bytes) override {
-    block_.Append(std::string_view(*bytes));
-  }
+  void PutSealed(std::shared_ptr<arrow::Buffer> bytes) override { sealed_ = std::move(bytes); }
 
  private:
   static constexpr int64_t kRowsAtOnce = 256;
-  // Text is compressed while it is still in the cache.
-  static constexpr size_t kMemberBytes = 2 << 20;
-
-  bool empty() const { return block_.empty() && unpacked_.empty(); }
-
-  arrow::Status Pack() {
-    const size_t before = block_.size();
-    ARROW_RETURN_NOT_OK(AppendPacked(codec_.get(), unpacked_.view(), block_));
-    ratio_ = static_cast<double>(block_.size() - before) / static_cast<double>(unpacked_.size());
-    unpacked_.clear();
-    return arrow::Status::OK();
-  }
+  // Text gains nothing from large blocks. A small one is compressed and written from the cache.
+  static constexpr int64_t kBlockBytes = 1 << 20;
 
   const std::string_view between_;
   const std::unique_ptr<RowPrinter> printer_;
   const std::unique_ptr<Codec> codec_;
-  const int64_t memory_;
-  TextBuffer unpacked_;
-  TextBuffer block_;
-  double ratio_ = 0.5;  // Of the last member's size to its text's.
+  const size_t limit_;
+  double ratio_;  // Of the last block's size in the file to that of its text.
+  TextBuffer text_;
+  TextBuffer packed_;
+  std::shared_ptr<arrow::Buffer> sealed_;
 };
 
 // The parts of a TextLayout as they stand in the file.

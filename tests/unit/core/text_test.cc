@@ -1,4 +1,5 @@
-#include <bit>
+#include <charconv>
+#include <cmath>
 #include <chrono>
 #include <random>
 #include <string>
@@ -64,6 +65,7 @@ TEST(Text, ParsesExactlyOrNotAtAll) {
        {{"1.50", "1.5"}, {".5", "0.5"}, {"7", "7.0"}, {"155e-1", "15.5"}},
        {"-0.1", "99.9"},
        {"1.55", "100", "-100.0", ".", "NaN", "1,5"}},
+      {arrow::decimal128(9, 2), {{"01.50", "1.50"}, {"12345", "12345.00"}}, {"0.04", "30444.62"}, {"1/.00", "1-50", "1.5:", "1é00"}},
       {arrow::decimal128(3, -2), {}, {"12300", "0"}, {"12310", "123000"}},
       {arrow::decimal128(2, 9), {}, {"0.000000012"}, {"0.00000012"}},
       {arrow::decimal128(38, 2), {}, {"-" + nines.substr(40) + ".99"}, {nines.substr(39)}},
@@ -121,6 +123,10 @@ TEST(Text, CalendarAgreesWithChrono) {
     ASSERT_TRUE(date.year == int{known.year()} && date.month == unsigned{known.month()} &&
                 date.day == unsigned{known.day()} && text::DaysOf(date) == days)
         << days;
+    if (days < -30'000 || days > 50'000) continue;
+    char printed[40];
+    std::snprintf(printed, sizeof printed, "%d-%02u-%02u", int{known.year()}, date.month, date.day);
+    ASSERT_EQ(Reprinted(printed, arrow::date32()), printed);
   }
 }
 
@@ -143,6 +149,19 @@ TEST(Text, RandomValuesSurviveTheRoundTrip) {
         arrow::Decimal128Scalar(word, arrow::decimal128(38, scale)), 1)), ColumnPrinter::Notation::kText);
     ASSERT_EQ(Must(Must(arrow::Decimal128::FromString(text + "e" + std::to_string(scale))).ToInteger<int64_t>()), word);
     ASSERT_EQ(Reprinted(text, arrow::decimal128(38, scale)), text);
+  }
+}
+
+TEST(Text, OnlyTheShortestFormOfADoubleIsTaken) {
+  std::mt19937_64 random(6);
+  for (int round = 0; round < 5000; ++round) {
+    const double value = std::ldexp(static_cast<double>(random() >> 11), -static_cast<int>(random() % 66));
+    char digits[100];
+    std::string text(digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr);
+    ASSERT_NE(Reprinted(text, arrow::float64()), "refused") << text;
+    for (const std::string& near : {text + "0", text + "1", text.substr(0, text.size() - 1) + "4"}) {
+      Reprinted(near, arrow::float64());
+    }
   }
 }
 
