@@ -184,7 +184,7 @@ def test_a_refresh_swaps_only_a_table_that_loses_nothing_by_it(load, pg, setup, 
     before = pg.value("select 't'::regclass::oid")
     with pg.connect(autocommit=True) as other:
         other.execute(setup)
-        load({"id": [2]}, "--mode", "full-refresh")
+        load({"id": pa.array([2], pa.int32())}, "--mode", "full-refresh")
         assert len(other.execute("table t").fetchall()) == 1
     assert pg.rows("table t") == [(2, 3)]
     assert (pg.value("select 't'::regclass::oid") != before) == swapped
@@ -195,5 +195,5 @@ def test_a_target_that_the_source_reads_is_refused(bowshot, pg):
     other_spelling = pg.url.replace("postgresql:", "postgres:") + "?application_name=other"
     for source in (("--table", "t"), ("--table", "v"), ("--query", "select * from v")):
         args = (pg.url, other_spelling, *source, "--into", "T", "--mode", "truncate")
-        assert "source" in bowshot.refused(*args, code=2)
+        assert "also the source" in bowshot.refused(*args)
     assert pg.rows("table t") == [(1,)]

@@ -1,7 +1,6 @@
 """Postgres types on their way to Parquet, and to another Postgres database."""
 
 import datetime as dt
-import json
 import uuid
 from decimal import Decimal
 
@@ -284,8 +283,8 @@ def test_the_servers_settings_do_not_change_text(bowshot, pg, tmp_path):
     query = """select daterange('2024-02-01', null) d, point(1 / 3.0, 0) p, 'é' e,
                       row(interval '1 day') i"""
     env = {"PGOPTIONS": options, "PGCLIENTENCODING": "LATIN1"}
-    bowshot.copy(pg.url, "t.jsonl", "--query", query, env=env)
-    assert json.loads((tmp_path / "t.jsonl").read_text()) == {
+    bowshot.copy(pg.url, "t.parquet", "--query", query, env=env)
+    assert pq.read_table(tmp_path / "t.parquet").to_pylist()[0] == {
         "d": "[2024-02-01,)",
         "p": "(0.3333333333333333,0)",
         "e": "é",

@@ -34,6 +34,15 @@ class Numeric {
   int display_scale() const { return Load<uint16_t>(bytes_ + 6); }
   uint16_t digit(int index) const { return Load<uint16_t>(bytes_ + 8 + 2 * index); }
 
+  // Reads at most four digits as one integer, without a branch. May read into the slack.
+  uint64_t SmallInteger() const {
+    const int unused = 32 - 8 * size();
+    const uint64_t digits = Load<uint64_t>(bytes_ + 8) >> unused >> unused;
+    constexpr uint64_t kEven = 0x0000'ffff'0000'ffff;
+    const uint64_t pairs = (digits >> 16 & kEven) * 10'000 + (digits & kEven);
+    return (pairs >> 32) * 100'000'000 + (pairs & 0xffff'ffff);
+  }
+
   bool is_finite() const { return (sign() & ~kNegative) == 0; }
   // The number of decimal digits before the point. For 0.001 it is -2.
   int IntegerDigits() const;
@@ -61,16 +70,15 @@ inline bool ToSmallDecimal(Numeric number, NumericBounds bounds, int64_t& out) {
   const int shift = 4 * (number.weight() + 1 - size) + bounds.scale;
   if (size > 4 || !number.is_finite() || shift < -3 || shift > 18) return false;
 
-  // Reads all four digits, whether they are there or are slack, so that nothing branches on size.
-  uint64_t value = 0;
-  for (int i = 0; i < 4; ++i) {
-    const uint64_t longer = value * 10'000 + number.digit(i);
-    value = i < size ? longer : value;
-  }
-  const uint64_t divisor = kPowersOfTen[shift < 0 ? -shift : 0];
+  const uint64_t value = number.SmallInteger();
+  // Multiplying by the inverse of 5^n modulo 2^64, and rotating by n, divides a multiple of 10^n
+  // by 10^n. It makes any other number larger than 2^64 / 10^n, and so than it was.
+  static constexpr uint64_t kInverse = 0xcccc'cccc'cccc'cccd;
+  static constexpr uint64_t kInverses[] = {1, kInverse, kInverse * kInverse, kInverse * kInverse * kInverse};
+  const int dropped = shift < 0 ? -shift : 0;
+  const uint64_t quotient = std::rotr(value * kInverses[dropped], dropped);
   uint64_t scaled;
-  if (value % divisor != 0 ||
-      __builtin_mul_overflow(value / divisor, kPowersOfTen[shift < 0 ? 0 : shift], &scaled) ||
+  if (quotient > value || __builtin_mul_overflow(quotient, kPowersOfTen[shift + dropped], &scaled) ||
       scaled >= kPowersOfTen[bounds.precision < 18 ? bounds.precision : 18]) {
     return false;
   }
