@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import signal
-import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -43,15 +42,6 @@ def ids(bowshot, *args, **options):
     report = bowshot.copy(args[0], "t.parquet", *args[1:], "--threads", 3, **options)
     table = pq.read_table(bowshot.folder / "t.parquet", columns=["id"])
     return table["id"].to_pylist(), len(report["plan"]["splits"])
-
-
-def wait_for(db, query):
-    while not (rows := db.rows(query)):
-        time.sleep(0.01)
-    return rows[0][0]
-
-
-WAITING = "select pid from pg_locks where not granted"
 
 
 @pytest.mark.parametrize("lane", ["force", "off"])
@@ -143,7 +133,7 @@ def test_all_splits_see_one_snapshot(bowshot, pg):
     gate = "id % 500 <> 0 or pg_advisory_xact_lock_shared(1) is not null"
     with concurrent.futures.ThreadPoolExecutor() as pool:
         copy = pool.submit(ids, bowshot, pg.url, "--table", "t", "--where", gate)
-        wait_for(pg, WAITING)
+        pg.wait_for_blocked()
         pg.execute("update t set id = -id where id % 3 = 0; delete from t where id % 7 = 0")
         pg.execute("select pg_advisory_unlock(1)")
         found, splits = copy.result()
@@ -156,7 +146,7 @@ def test_a_table_that_is_being_reloaded_is_not_read_as_empty(bowshot, pg, source
     with concurrent.futures.ThreadPoolExecutor() as pool, pg.connect() as loader:
         loader.execute("truncate t; insert into t values (2)")
         copy = pool.submit(ids, bowshot, pg.url, *source)
-        wait_for(pg, WAITING)
+        pg.wait_for_blocked()
         loader.commit()
         assert copy.result()[0] == [2]
 
@@ -196,16 +186,16 @@ def test_x2_a_failed_export_leaves_the_earlier_file(bowshot, pg, tmp_path, fault
     query = f"select case when g < 50000 then g else {last} end from generate_series(1, 50000) g"
     with bowshot.start("copy", pg.url, "t.parquet", "--query", query, "--lane", lane) as process:
         if fault == "lost connection":
-            pg.execute("select pg_terminate_backend(%s)", [wait_for(pg, WAITING)])
+            pg.execute("select pg_terminate_backend(%s)", [pg.wait_for_blocked()])
         elif fault == "ctrl-c":
-            wait_for(pg, WAITING)
+            pg.wait_for_blocked()
             process.send_signal(signal.SIGINT)
         error = process.stderr.read().decode()
     assert process.returncode > 0
     causes = {"error": "division by zero", "lost connection": "terminating connection"}
     assert causes.get(fault, "") in error
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [earlier]
-    wait_for(pg, f"select 1 where not exists ({WAITING})")  # The server has stopped too.
+    pg.wait_for("select bool_and(granted) from pg_locks")  # The server has stopped too.
 
 
 @pytest.mark.parametrize("lane", ["force", "off"])

@@ -1,6 +1,7 @@
 """What is particular to Postgres as a target. The modes have tests of their own."""
 
 import datetime as dt
+import signal
 from decimal import Decimal
 
 import pyarrow as pa
@@ -97,12 +98,14 @@ def test_t6_values_are_encoded_for_the_targets_columns(load, pg, lane):
         ("timetz(0)", "12:00:00.5+01", "00.5"),
         ("interval hour", dt.timedelta(minutes=61), "01:01"),
         ("date", pa.scalar(-(2**31) + 10957, pa.date32()), "does not fit date"),
+        ("pair", {"a": 1, "extra": 2}, "extra"),
         ("inet", "nowhere", "nowhere"),
         ("bit(2)", "101", "bit(2)"),
         ("jsonb", '"\\u0000"', "\\u0000"),
     ],
 )
 def test_what_the_server_would_round_or_reject_is_refused(load, pg, type, value, named):
+    pg.execute("create type pair as (a int)")
     pg.execute(f"create table t (v {type}); insert into t values (null)")
     error = load({"v": [value]}, "--mode", "truncate", "--schema-changes", "none", code=1)
     assert 'column "v"' in error and named in error
@@ -197,3 +200,33 @@ def test_a_target_that_the_source_reads_is_refused(bowshot, pg):
         args = (pg.url, other_spelling, *source, "--into", "T", "--mode", "truncate")
         assert "also the source" in bowshot.refused(*args)
     assert pg.rows("table t") == [(1,)]
+
+
+def test_x1_a_bad_row_fails_the_load(bowshot, pg, tmp_path):
+    pg.execute("create table t (n int)")
+    (tmp_path / "t.csv").write_text("n\n1\noops\n")
+    error = bowshot.refused("t.csv", pg.url, "--mode", "append")
+    assert '"n"' in error and "oops" in error
+    assert pg.tables() == ["t"] and pg.rows("table t") == []
+
+
+@lanes
+@pytest.mark.parametrize("fault", ["lost connection", "ctrl-c"])
+def test_a_load_that_the_server_holds_up_can_be_ended(bowshot, pg, pg2, fault, lane):
+    pg2.execute(
+        """create table t (v text check (pg_advisory_xact_lock_shared(1) is not null));
+        insert into t values ('old');
+        select pg_advisory_lock(1)"""
+    )
+    more_than_the_socket_holds = "select repeat('x', 1000) v from generate_series(1, 40000)"
+    args = ("--query", more_than_the_socket_holds, "--into=t", "--mode=truncate", "--lane", lane)
+    with bowshot.start("copy", pg.url, pg2.url, *args) as process:
+        loader = pg2.wait_for_blocked()
+        if fault == "ctrl-c":
+            process.send_signal(signal.SIGINT)
+        else:
+            pg2.execute("select pg_terminate_backend(%s)", [loader])
+        error = process.stderr.read().decode()
+    assert process.returncode > 0
+    assert fault == "ctrl-c" or "connection" in error
+    assert pg2.tables() == ["t"] and pg2.rows("table t") == [("old",)]

@@ -197,6 +197,14 @@ def test_built_in_types_stand_in_for_those_that_the_target_lacks(bowshot, typed,
     assert texts(pg2) == texts(typed)
 
 
+def test_a_domain_of_the_same_name_does_not_round(bowshot, typed, pg2):
+    fill(typed, {"price": ["1.25"]})
+    pg2.execute("create domain price as numeric(8,1); create table held (id int, price price)")
+    bowshot.copy(typed.url, pg2.url, "--table", "t")
+    assert texts(pg2) == texts(typed)
+    assert "1.25" in bowshot.refused(typed.url, pg2.url, "--table=t", "--into=held", "--mode=append")
+
+
 def test_an_interval_keeps_its_three_parts(bowshot, pg, tmp_path):
     query = "select interval '14 months -3 days 0.000005 seconds' v"
     bowshot.copy(pg.url, "t.arrow", "--query", query)
@@ -257,7 +265,6 @@ def test_t1_a_numeric_without_bounds_keeps_every_digit(bowshot, pg, tmp_path, so
 
 
 def test_a_small_result_is_computed_once(bowshot, pg, tmp_path):
-    bowshot.copy(pg.url, "t.parquet", "--query", "select random()::numeric * 1e-9 v")
     log = bowshot.run("copy", pg.url, "t.parquet", "--query", "select 1.5 v", "-v").stderr
     assert pq.read_table(tmp_path / "t.parquet")["v"].to_pylist() == [Decimal("1.5")]
     assert log.count("COPY (") == 1
@@ -265,7 +272,7 @@ def test_a_small_result_is_computed_once(bowshot, pg, tmp_path):
 
 def test_a_declared_decimal_replaces_the_guess(bowshot, pg, tmp_path):
     copy = (pg.url, "t.parquet", "--query", "select 1.25 v", "--columns")
-    assert "1.25" in bowshot.refused(*copy, "v:decimal(9,1)")
+    assert "1.25" in bowshot.refused(*copy, "v:decimal(9,1)", "--special-values", "null")
     bowshot.copy(*copy, "v:decimal(9,4)")
     assert pq.read_schema(tmp_path / "t.parquet").types == [pa.decimal128(9, 4)]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 
 import psycopg
 import pytest
@@ -44,6 +45,16 @@ class Database:
     def value(self, sql, parameters=None):
         [[value]] = self.rows(sql, parameters)
         return value
+
+    def wait_for(self, sql):
+        """Returns the query's one value as soon as that is true."""
+        while not (value := self.value(sql)):
+            time.sleep(0.01)
+        return value
+
+    def wait_for_blocked(self):
+        """Returns the process id of a session once it waits for a lock."""
+        return self.wait_for("select min(pid) from pg_locks where not granted")
 
     def tables(self):
         """The sorted names of all of the user's tables, in any schema."""

@@ -102,7 +102,9 @@ std::string DefaultTypeName(const arrow::DataType& type) {
 
 // Whether a field's values are in the encoding of `type` already.
 bool IsNativeFor(const arrow::Field& field, const Type& type) {
-  return field.type()->id() == arrow::Type::BINARY && Label(field, kNativeKey) == type.bare_name;
+  // A domain of the same name may have other bounds here, to which the server would round.
+  return field.type()->id() == arrow::Type::BINARY && Label(field, kNativeKey) == type.bare_name &&
+         (type.modifier < 0 || PlainTypeName(field) == type.base_name);
 }
 
 FieldPtr WantedField(const FieldPtr& offered, const FieldPtr& column, const Type& type) {

@@ -151,10 +151,12 @@ class PostgresDatabase final : public sql::Database {
  private:
   arrow::Result<std::unique_ptr<Connection>> OpenConnection() const {
     ARROW_ASSIGN_OR_RAISE(auto connection, Connection::Open(login_, context_));
-    // A load must see all that its loaders have committed, whatever the server's default.
-    ARROW_RETURN_NOT_OK(
-        connection->Execute(Connection::Settings("SESSION") +
-                            "SET default_transaction_isolation = 'read committed'; SET jit = off"));
+    // A load must see all that its loaders have committed, whatever the server's default. The
+    // session that holds the lock is idle while they work.
+    const bool may_expire = PQserverVersion(connection->get()) >= 140000;
+    ARROW_RETURN_NOT_OK(connection->Execute(
+        Connection::Settings("SESSION") + (may_expire ? "SET idle_session_timeout = 0; " : "") +
+        "SET default_transaction_isolation = 'read committed'; SET jit = off"));
     return connection;
   }
 

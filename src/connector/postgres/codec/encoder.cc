@@ -193,19 +193,23 @@ Status BatchEncoder::Bind(const arrow::RecordBatch& batch) {
 }
 
 std::string_view BatchEncoder::Encode(int64_t begin, int64_t end) {
-  int64_t most = 2 * (end - begin) + kCursorSlack;
+  // Large allocations all begin alike within a page, and on AMD processors a copy between two
+  // such places, as into libpq's buffer, is several times slower.
+  constexpr int64_t kSkew = 2048;
+  int64_t most = kSkew + 2 * (end - begin) + kCursorSlack;
   for (const auto& encoder : encoders_) most += encoder->MaxBytes(begin, end);
   if (most > capacity_) {
     capacity_ = most + most / 4;
     buffer_ = std::make_unique_for_overwrite<char[]>(capacity_);
   }
   const std::span encoders(encoders_);
-  char* out = buffer_.get();
+  char* const start = buffer_.get() + kSkew;
+  char* out = start;
   for (int64_t row = begin; row < end; ++row) {
     out = Store(static_cast<int16_t>(encoders.size()), out);
     for (const auto& encoder : encoders) out = encoder->Write(row, out);
   }
-  return {buffer_.get(), out};
+  return {start, out};
 }
 
 }  // namespace bowshot::postgres

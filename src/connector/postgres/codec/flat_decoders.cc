@@ -24,6 +24,7 @@ void Put(const T& value, char* out) {
 struct Complaint {
   std::string value;
   std::string reason;
+  bool special = true;  // Else it is an ordinary number, which may never become NULL.
 };
 
 template <typename T>
@@ -113,8 +114,10 @@ struct Decimal {
     return true;
   }
   Complaint Explain(const char* in) const {
-    return {Numeric(in).ToString(), "does not fit decimal(" + std::to_string(bounds.precision) +
-                                        "," + std::to_string(bounds.scale) + ")"};
+    return {Numeric(in).ToString(),
+            "does not fit decimal(" + std::to_string(bounds.precision) + "," +
+                std::to_string(bounds.scale) + ")",
+            !Numeric(in).is_finite()};
   }
 
   NumericBounds bounds;
@@ -156,8 +159,11 @@ class FixedDecoder : public ValueDecoder {
 
   [[gnu::noinline]] Status Complain(size_t index, const char* value) {
     const Complaint complaint = how_.Explain(value);
-    if (!guessed_) return Misfit(index, complaint.value, complaint.reason);
-    return GuessMissed("a value of column \"" + column().field->name() + "\" " + complaint.reason);
+    const std::string& name = column().field->name();
+    if (guessed_) return GuessMissed("a value of column \"" + name + "\" " + complaint.reason);
+    if (complaint.special) return Misfit(index, complaint.value, complaint.reason);
+    return Refusal(name, complaint.value, complaint.reason,
+                   "Give a wider decimal, or text, as in --columns '" + name + ":text'.");
   }
 
   const How how_;

@@ -65,35 +65,45 @@ class Magnitude {
   Limbs limbs_{};
 };
 
-// Digits in base 10,000, the least significant first.
-struct Digits {
-  // Appends the four digits of a number below 10^16.
-  void AppendFour(uint64_t number) {
-    const auto high = static_cast<uint32_t>(number / 100'000'000);
-    const auto low = static_cast<uint32_t>(number % 100'000'000);
-    for (const uint32_t digit : {low % 10'000, low / 10'000, high % 10'000, high / 10'000}) {
-      values[size++] = static_cast<uint16_t>(digit);
-    }
-  }
+// Returns the four digits in base 10,000 of a number below 10^16, the last in the lowest bits.
+uint64_t FourDigits(uint64_t number) {
+  const auto high = static_cast<uint32_t>(number / 100'000'000);
+  const auto low = static_cast<uint32_t>(number % 100'000'000);
+  return uint64_t{high / 10'000 << 16 | high % 10'000} << 32 | (low / 10'000 << 16 | low % 10'000);
+}
 
-  std::array<uint16_t, 24> values;
-  int size = 0;
-};
-
-// Appends the digits of the absolute value of `decimal`, multiplied by `factor`.
-void AppendDigits(const char* decimal, int width, uint64_t factor, Digits& digits) {
-  if (width == 16) {
-    __int128 value;
-    std::memcpy(&value, decimal, sizeof value);
-    constexpr int64_t kSmall = 10'000'000'000'000;
-    if (value > -kSmall && value < kSmall) {
-      digits.AppendFour(std::abs(static_cast<int64_t>(value)) * factor);
-      return;
-    }
+// Writes `words`, each of FourDigits() and the most significant first, of which `fraction` digits
+// follow the point. The first word is 0 only if it is the only one.
+[[gnu::always_inline]] inline char* WriteDigits(std::span<const uint64_t> words, int fraction,
+                                                bool negative, int scale, char* out) {
+  const int leading = std::countl_zero(words.front()) / 16;
+  const int size = 4 * static_cast<int>(words.size()) - leading;
+  int trailing = std::countr_zero(words.back()) / 16;
+  for (size_t i = words.size() - 1; i > 0 && words[i] == 0; --i) {
+    trailing += std::countr_zero(words[i - 1]) / 16;
   }
+  trailing = std::min(trailing, size);
+
+  out = Store<int16_t>(size - trailing, out);
+  out = Store<int16_t>(size == 0 ? 0 : size - 1 - fraction, out);
+  out = Store<uint16_t>(negative ? Numeric::kNegative : Numeric::kPositive, out);
+  out = Store<int16_t>(std::max(scale, 0), out);
+  out = Store(words.front() << 8 * leading << 8 * leading, out) - 2 * leading;
+  for (const uint64_t word : words.subspan(1)) out = Store(word, out);
+  return out - 2 * trailing;
+}
+
+[[gnu::noinline]] char* WriteLargeNumeric(const char* decimal, int width, int scale, int padding,
+                                          char* out) {
   Magnitude magnitude(decimal, width);
-  magnitude.MultiplyAdd(factor, 0);
-  while (!magnitude.IsZero()) digits.AppendFour(magnitude.Divide(kPowersOfTen[16]));
+  magnitude.MultiplyAdd(kPowersOfTen[padding], 0);
+  std::array<uint64_t, 6> words;
+  size_t first = words.size();
+  do {
+    words[--first] = FourDigits(magnitude.Divide(kPowersOfTen[16]));
+  } while (!magnitude.IsZero());
+  return WriteDigits(std::span(words).subspan(first), (scale + padding) / 4,
+                     Magnitude::IsNegative(decimal, width), scale, out);
 }
 
 }  // namespace
@@ -137,21 +147,14 @@ bool ToDecimal(Numeric number, NumericBounds bounds, int width, char* out) {
 char* WriteNumeric(const char* decimal, int width, int scale, char* out) {
   // Zeros are added until the point falls between two digits.
   const int padding = -scale & 3;
-  Digits digits;
-  AppendDigits(decimal, width, kPowersOfTen[padding], digits);
-
-  int first = digits.size - 1;
-  int last = 0;
-  while (first >= 0 && digits.values[first] == 0) --first;
-  while (last < first && digits.values[last] == 0) ++last;
-
-  const bool negative = Magnitude::IsNegative(decimal, width);
-  out = Store<int16_t>(first + 1 - last, out);
-  out = Store<int16_t>(first < 0 ? 0 : first - (scale + padding) / 4, out);
-  out = Store<uint16_t>(negative ? Numeric::kNegative : Numeric::kPositive, out);
-  out = Store<int16_t>(std::max(scale, 0), out);
-  for (int i = first; i >= last; --i) out = Store(digits.values[i], out);
-  return out;
+  constexpr int64_t kSmall = 10'000'000'000'000;
+  __int128 low;
+  std::memcpy(&low, decimal, sizeof low);
+  if (width > 16 || low <= -kSmall || low >= kSmall) {
+    return WriteLargeNumeric(decimal, width, scale, padding, out);
+  }
+  const uint64_t word = FourDigits(std::abs(static_cast<int64_t>(low)) * kPowersOfTen[padding]);
+  return WriteDigits({&word, 1}, (scale + padding) / 4, low < 0, scale, out);
 }
 
 bool NumericExtent::Add(const Type& type, std::string_view value) {

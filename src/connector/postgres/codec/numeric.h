@@ -74,11 +74,13 @@ inline bool ToSmallDecimal(Numeric number, NumericBounds bounds, int64_t& out) {
   // Multiplying by the inverse of 5^n modulo 2^64, and rotating by n, divides a multiple of 10^n
   // by 10^n. It makes any other number larger than 2^64 / 10^n, and so than it was.
   static constexpr uint64_t kInverse = 0xcccc'cccc'cccc'cccd;
-  static constexpr uint64_t kInverses[] = {1, kInverse, kInverse * kInverse, kInverse * kInverse * kInverse};
+  static constexpr uint64_t kInverses[] = {1, kInverse, kInverse * kInverse,
+                                           kInverse * kInverse * kInverse};
   const int dropped = shift < 0 ? -shift : 0;
   const uint64_t quotient = std::rotr(value * kInverses[dropped], dropped);
   uint64_t scaled;
-  if (quotient > value || __builtin_mul_overflow(quotient, kPowersOfTen[shift + dropped], &scaled) ||
+  if (quotient > value ||
+      __builtin_mul_overflow(quotient, kPowersOfTen[shift + dropped], &scaled) ||
       scaled >= kPowersOfTen[bounds.precision < 18 ? bounds.precision : 18]) {
     return false;
   }
