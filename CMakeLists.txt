@@ -16,6 +16,8 @@ add_subdirectory(src/format)
 add_subdirectory(src/sql)
 add_subdirectory(src/connector)
 add_subdirectory(src/engine)
+add_subdirectory(src/config)
+add_subdirectory(src/run)
 add_subdirectory(src/cli)
 
 add_subdirectory(tests/unit)

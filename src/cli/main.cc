@@ -3,6 +3,7 @@
 #include <string>
 
 #include "bowshot/copy.h"
+#include "cli/allocator.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/demo.h"
@@ -74,4 +75,7 @@ int Main(std::span<char*> arguments) {
 }  // namespace
 }  // namespace bowshot::cli
 
-int main(int argc, char** argv) { return bowshot::cli::Main({argv, static_cast<size_t>(argc)}); }
+int main(int argc, char** argv) {
+  bowshot::cli::TuneAllocator();
+  return bowshot::cli::Main({argv, static_cast<size_t>(argc)});
+}

@@ -1,38 +1,11 @@
 #include "cli/show_json.h"
 
-#include <utility>
-#include <vector>
-
-#include "core/strings.h"
-#include "core/text/column_printer.h"
+#include "core/json_text.h"
 
 namespace bowshot::cli {
 namespace {
 
-// Keys, with values that are JSON already.
-using Members = std::vector<std::pair<std::string, std::string>>;
-
-std::string String(std::string_view text) {
-  TextBuffer json;
-  PrintJsonString(text, json);
-  return std::string(json.view());
-}
-
-std::string Boolean(bool value) { return value ? "true" : "false"; }
-
-std::string Object(const Members& members) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : members) parts.push_back(String(key) + ":" + value);
-  return "{" + Join(parts, ",") + "}";
-}
-
-template <typename Item, typename ToJson>
-std::string Array(const std::vector<Item>& items, ToJson to_json) {
-  std::vector<std::string> parts;
-  parts.reserve(items.size());
-  for (const Item& item : items) parts.push_back(to_json(item));
-  return "[" + Join(parts, ",") + "]";
-}
+using namespace json_text;
 
 std::string EndJson(const Plan::End& end) {
   return Object({{"name", String(end.name)},
@@ -49,8 +22,8 @@ std::string ColumnJson(const Plan::Column& column) {
 }
 
 std::string DifferenceJson(const Comparison::Difference& difference) {
-  return Object({{"column", difference.column.empty() ? "null" : String(difference.column)},
-                 {"reason", String(difference.reason)}});
+  return Object(
+      {{"column", StringOrNull(difference.column)}, {"reason", String(difference.reason)}});
 }
 
 }  // namespace
@@ -61,7 +34,7 @@ std::string AsJson(const Report& report) {
   return Object({{"rows", std::to_string(report.rows)},
                  {"bytes", std::to_string(report.bytes)},
                  {"seconds", std::to_string(report.seconds)},
-                 {"watermark", report.watermark.empty() ? "null" : String(report.watermark)},
+                 {"watermark", StringOrNull(report.watermark)},
                  {"counts", Object(counts)},
                  {"plan", AsJson(report.plan)}});
 }

@@ -126,6 +126,23 @@ arrow::Result<ArrayPtr> CastSpans(const ArrayPtr& values, const TypePtr& type) {
   return builder.Finish();
 }
 
+// From the two older kinds of interval.
+arrow::Result<ArrayPtr> AsInterval(const arrow::Array& values) {
+  arrow::MonthDayNanoIntervalBuilder builder;
+  for (int64_t row = 0; row < values.length(); ++row) {
+    arrow::MonthDayNanoIntervalType::MonthDayNanos interval{};
+    if (values.type_id() == Type::INTERVAL_MONTHS) {
+      interval.months = static_cast<const arrow::MonthIntervalArray&>(values).Value(row);
+    } else {
+      const auto [days, milliseconds] =
+          static_cast<const arrow::DayTimeIntervalArray&>(values).Value(row);
+      interval = {0, days, milliseconds * int64_t{1'000'000}};
+    }
+    ARROW_RETURN_NOT_OK(values.IsValid(row) ? builder.Append(interval) : builder.AppendNull());
+  }
+  return builder.Finish();
+}
+
 const ArrayPtr& StorageOf(const arrow::Array& values) {
   return static_cast<const arrow::ExtensionArray&>(values).storage();
 }
@@ -135,6 +152,10 @@ const ArrayPtr& StorageOf(const arrow::Array& values) {
 arrow::Result<ArrayPtr> CastFlat(const ArrayPtr& values, const TypePtr& type) {
   const arrow::DataType& from = *values->type();
   if (from.Equals(*type)) return values;
+  if (from.id() == Type::INTERVAL_MONTHS || from.id() == Type::INTERVAL_DAY_TIME) {
+    ARROW_ASSIGN_OR_RAISE(const auto intervals, AsInterval(*values));
+    return CastFlat(intervals, type);
+  }
   const Family source = FamilyOf(from);
   const Family target = FamilyOf(*type);
 

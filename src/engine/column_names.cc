@@ -105,20 +105,6 @@ bool IsLower(char c) { return c >= 'a' && c <= 'z'; }
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsPlain(char c) { return IsUpper(c) || IsLower(c) || IsDigit(c) || c == '_'; }
 
-// Each run of other characters becomes one underscore, and one goes before a leading digit.
-std::string Cleaned(std::string_view name) {
-  name = Trim(name);
-  std::string clean = !name.empty() && IsDigit(name[0]) ? "_" : "";
-  for (size_t i = 0; i < name.size(); ++i) {
-    if (IsPlain(name[i])) {
-      clean += name[i];
-    } else if (i == 0 || IsPlain(name[i - 1])) {
-      clean += '_';
-    }
-  }
-  return clean;
-}
-
 std::string Snake(std::string_view name) {
   std::string snake;
   for (size_t i = 0; i < name.size(); ++i) {
@@ -126,11 +112,6 @@ std::string Snake(std::string_view name) {
     snake += name[i];
   }
   return Lower(snake);
-}
-
-std::string Upper(std::string name) {
-  for (char& c : name) c = IsLower(c) ? static_cast<char>(c - 'a' + 'A') : c;
-  return name;
 }
 
 std::string Camel(std::string_view name) {
@@ -186,6 +167,24 @@ Job WithTargetKeys(Job job) {
   for (std::string& key : job.primary_key) key = TargetName(job, key);
   job.update_key = TargetName(job, job.update_key);
   return job;
+}
+
+std::string Cleaned(std::string_view name) {
+  name = Trim(name);
+  std::string clean = !name.empty() && IsDigit(name[0]) ? "_" : "";
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (IsPlain(name[i])) {
+      clean += name[i];
+    } else if (i == 0 || IsPlain(name[i - 1])) {
+      clean += '_';
+    }
+  }
+  return clean;
+}
+
+std::string Upper(std::string name) {
+  for (char& c : name) c = IsLower(c) ? static_cast<char>(c - 'a' + 'A') : c;
+  return name;
 }
 
 std::string Cased(std::string_view name, Casing casing) {

@@ -33,6 +33,11 @@ std::string SourceName(const Job& job, const std::string& name);
 // Returns the job with its keys named as the target names them.
 Job WithTargetKeys(Job job);
 
+// Turns each run of characters but ASCII letters and digits into one underscore, and puts one
+// before a leading digit.
+std::string Cleaned(std::string_view name);
+
+std::string Upper(std::string name);
 std::string Cased(std::string_view name, Casing casing);
 
 }  // namespace bowshot

@@ -91,6 +91,9 @@ class Route {
     ARROW_ASSIGN_OR_RAISE(decision.pass, reading_.Plan());
     if (job.mode == Mode::kDefinitionOnly) decision.pass.plan.splits.clear();
     const arrow::FieldVector& fields = decision.pass.schema->fields();
+    // An export that came out empty must not wipe a table.
+    if (decision.pass.stored.empty())
+      return arrow::Status::Invalid(ends_.source.location.display, " has no columns");
     for (const std::string& key : job.primary_key) {
       ARROW_RETURN_NOT_OK(RequireColumn(fields, key, "--primary-key"));
     }
@@ -166,9 +169,16 @@ class Route {
     ARROW_ASSIGN_OR_RAISE(auto sink, target_->OpenSink(RequestFor(decision)));
     Digest written;
     StagedCheck check;
+    arrow::FieldVector compared = schema->fields();
+    for (auto& field : compared) {
+      // A target that stores only text gives a nested value back as its JSON.
+      const bool as_json =
+          target_->traits().verbatim_except && arrow::is_nested(field->type()->id());
+      if (as_json) field = field->WithType(JsonType());
+    }
     if (job.verify) {
-      sink = DigestingSink(schema->fields(), written, std::move(sink));
-      check = [&](Source& staged) { return CheckStaged(staged, schema->fields(), written); };
+      sink = DigestingSink(compared, written, std::move(sink));
+      check = [&](Source& staged) { return CheckStaged(staged, compared, written); };
     }
     ARROW_ASSIGN_OR_RAISE(const Staged staged, Stage(context_, decision.pass, schema, *sink,
                                                      decision.landing.max_writers));

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "engine/connectors.h"
 #include "engine/entry.h"
+#include "engine/query_placeholders.h"
 #include "engine/reading.h"
 #include "engine/start_over.h"
 
@@ -15,7 +16,8 @@ namespace {
 
 arrow::Result<Reading> OpenSource(Context& context) {
   ARROW_ASSIGN_OR_RAISE(const auto source, Endpoint::Of(context.job().source, context));
-  return Reading::OfJob(source, {.query = context.job().query}, context);
+  ARROW_ASSIGN_OR_RAISE(auto query, FillQuery(source, nullptr, context));
+  return Reading::OfJob(source, {.query = std::move(query)}, context);
 }
 
 arrow::Status Append(const arrow::RecordBatch& batch, TextTable& table) {

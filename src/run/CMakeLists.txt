@@ -1,0 +1,1 @@
+bowshot_library(run PUBLIC bowshot_config)
