@@ -1,47 +1,15 @@
 #include "cli/arguments.h"
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include <CLI/CLI.hpp>
 
-#include "cli/job_flags.h"
 #include "core/error.h"
 #include "core/strings.h"
-#include "engine/connectors.h"
 
 namespace bowshot::cli {
 namespace {
-
-constexpr const char* kEnds =
-    "SOURCE and TARGET are a file, folder or glob, - for stdin or stdout, or a URL:\n"
-    "  postgres://  mysql://  sqlite:///  duckdb:///  adbc://  s3://  gs://  az://\n"
-    "A path ending in .duckdb, .sqlite or .db is that database. A target ending in / is a folder\n"
-    "of parts. Exit 0: every row arrived. 1: the run failed. 2: the call was wrong.\n\n";
-
-constexpr const char* kExamples = R"(Examples:
-  bowshot copy postgres://user@host/db orders.parquet --table public.orders
-  bowshot copy postgres://user@host/db - --query "select id, total from orders"
-  bowshot copy 'exports/*.csv' postgres://user@host/db --into orders --mode append
-  bowshot copy mysql://user@host/shop shop.duckdb --table orders \
-      --mode incremental --primary-key id --update-key updated_at
-  bowshot copy orders.parquet s3://bucket/orders/ --partition-by country
-  bowshot plan orders.csv shop.sqlite
-  bowshot verify postgres://user@host/db orders.parquet --table public.orders)";
-
-struct Verb {
-  const char* name;
-  Command command;
-  const char* help;
-};
-
-constexpr Verb kVerbs[] = {
-    {"copy", Command::kCopy, "Move a table, exactly, and all or nothing"},
-    {"plan", Command::kPlan, "Show the lanes, splits, types and SQL of a copy, and write nothing"},
-    {"verify", Command::kVerify, "Compare two tables, and name the columns that differ"},
-    {"demo", Command::kDemo, "Move sample data to Parquet and read it back"},
-};
 
 std::string Placeholder(const Option& option) {
   switch (option.kind) {
@@ -59,22 +27,26 @@ std::string Placeholder(const Option& option) {
 }
 
 // Has the option's value, if it is given, put into `values`.
-void AddOption(CLI::App& app, const Option& option, std::string_view group,
+void AddOption(CLI::App& app, const Command& command, const Option& option, std::string_view group,
                Options::Values& values) {
   const std::string name(option.name);
+  std::string spellings = "--" + name;
+  for (const std::string& pair : SplitList(command.short_flags)) {
+    if (pair.substr(2) == name) spellings += ",-" + pair.substr(0, 1);
+  }
   const std::string help(option.help);
   CLI::Option* added = nullptr;
   if (option.kind == Option::Kind::kFlag) {
     const auto set = [&values, name](int64_t count) {
       values[name] = count > 0 ? "true" : "false";
     };
-    added = app.add_flag_function("--" + name, set, help);
+    added = app.add_flag_function(spellings, set, help);
   } else {
     const auto set = [&values, name](const CLI::results_t& given) {
       values[name] = Join(given, ",");
       return true;
     };
-    added = app.add_option("--" + name, set, help)->type_name(Placeholder(option));
+    added = app.add_option(spellings, set, help)->type_name(Placeholder(option));
     if (option.kind == Option::Kind::kList)
       added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
@@ -82,84 +54,100 @@ void AddOption(CLI::App& app, const Option& option, std::string_view group,
 }
 
 // Names a stray flag but never a stray value, which may be a URL with a password.
-arrow::Status RefuseExtras(const CLI::App& app) {
-  const std::vector<std::string> extras = app.remaining();
-  const auto flag = std::ranges::find_if(extras, [](const std::string& word) {
-    return word.size() > 1 && word.starts_with('-') && word != "--";
-  });
-  if (flag == extras.end()) {
-    if (app.remaining_size() == 0) return arrow::Status::OK();
-    return UsageError(
-        "there are more arguments than SOURCE and TARGET. Put a glob in quotes, so "
-        "that the shell leaves it whole");
+arrow::Status TakeOperands(const CLI::App& app, Call& call) {
+  bool flags_ended = false;
+  for (const std::string& word : app.remaining()) {
+    if (flags_ended || word.size() < 2 || !word.starts_with('-')) {
+      call.operands.push_back(word);
+    } else if (word == "--") {
+      flags_ended = true;
+    } else {
+      std::vector<std::string> known;
+      for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+      const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+      const auto nearest = Nearest(name, known);
+      return UsageError("there is no flag " + name +
+                        (nearest ? ". Did you mean " + *nearest + "?" : ""));
+    }
   }
-  std::vector<std::string> known;
-  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
-  const std::string name = flag->substr(0, flag->starts_with("--") ? flag->find('=') : 2);
-  const auto nearest = Nearest(name, known);
-  return UsageError("there is no flag " + name +
-                    (nearest ? ". Did you mean " + *nearest + "?" : ""));
+  const std::string operands(call.command->operands);
+  const auto names = SplitList(operands, ' ');
+  const auto required =
+      std::ranges::count_if(names, [](const std::string& name) { return name[0] != '['; });
+  const bool too_many =
+      call.operands.size() > names.size() && operands.find("...") == std::string::npos;
+  if (std::ssize(call.operands) >= required && !too_many) return arrow::Status::OK();
+  return UsageError(
+      app.get_name() + " takes " + (names.empty() ? "only flags" : operands) +
+      (too_many ? ", and was given more. Put a glob or a query in quotes" : ". See --help"));
 }
 
-arrow::Result<Invocation> ParseVerb(const Verb& verb, std::span<char*> arguments) {
-  Invocation call{.command = verb.command};
-  CLI::App app(verb.help, std::string("bowshot ") + verb.name);
+arrow::Result<Call> ParseCommand(const Command& command, std::span<char*> arguments) {
+  Call call{.command = &command};
+  CLI::App app(std::string(command.help), "bowshot " + std::string(command.name));
   app.allow_extras();
+  app.usage("Usage: " + app.get_name() + " " + std::string(command.operands) + " [FLAGS]");
   app.get_formatter()->column_width(32);
   app.get_formatter()->right_column_width(68);
-  Options::Values job_flags;
-  if (verb.command != Command::kDemo) {
-    app.add_option("SOURCE", call.job.source, "What to read")->type_name("")->required();
-    app.add_option("TARGET", call.job.target, "Where it goes")->type_name("")->required();
-    app.add_flag("--json", call.json, "Print the result as JSON");
-    app.add_flag_callback(
-        "-q,--quiet", [&] { call.verbosity = Verbosity::kQuiet; }, "Print only errors");
-    app.add_flag_callback(
-        "-v,--verbose", [&] { call.verbosity = Verbosity::kDebug; },
-        "Print decisions and statements too");
-    for (const OptionGroup& group : JobFlags()) {
-      for (const Option& option : group.options) AddOption(app, option, group.title, job_flags);
-    }
-    for (const OptionGroup& group : AllOptions()) {
-      for (const Option& option : group.options)
-        AddOption(app, option, group.title, call.job.options);
-    }
+  app.add_flag("--json", call.json, "Print the result as JSON");
+  app.add_flag_callback(
+      "-q,--quiet", [&] { call.verbosity = Verbosity::kQuiet; }, "Print only errors");
+  app.add_flag_callback(
+      "-v,--verbose,-d,--debug,--trace", [&] { call.verbosity = Verbosity::kDebug; },
+      "Print decisions and statements too");
+  const std::vector<OptionGroup> groups = FlagsOf(command);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    auto& values = i < command.flags.size() ? call.flags : call.job_options;
+    for (const Option& option : groups[i].options)
+      AddOption(app, command, option, groups[i].title, values);
   }
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp&) {
-    const std::string footer =
-        verb.command == Command::kDemo ? "" : std::string("\n") + kEnds + kExamples;
-    return Invocation{.help = app.help() + footer};
+    return Call{.help = app.help() + "\n" + std::string(command.footer)};
   } catch (const CLI::ParseError& error) {
     return UsageError(error.what());
   }
-  ARROW_RETURN_NOT_OK(RefuseExtras(app));
-  ARROW_RETURN_NOT_OK(ApplyJobFlags(job_flags, call.job));
+  ARROW_RETURN_NOT_OK(TakeOperands(app, call));
+  for (const auto& [name, value] : call.flags) {
+    // An unset shell variable must not turn a filtered copy into a whole one.
+    if (Trim(value).empty()) return UsageError("--" + name + " is empty");
+  }
+  ARROW_RETURN_NOT_OK(Options(call.flags).Validate(command.flags));
   return call;
 }
 
 std::string Overview() {
+  constexpr size_t kWidth = 16;
   std::string text = "bowshot moves tables between databases and files.\n\nCommands:\n";
-  for (const Verb& verb : kVerbs) {
-    text +=
-        "  " + std::string(verb.name).append(8 - std::strlen(verb.name), ' ') + verb.help + "\n";
+  for (const Command& command : Commands()) {
+    text.append("  ")
+        .append(command.name)
+        .append(kWidth - command.name.size(), ' ')
+        .append(command.help) += '\n';
   }
-  return text + "\nbowshot COMMAND --help lists a command's flags.\n\n" + kEnds + kExamples;
+  return text + "\nbowshot COMMAND --help lists a command's flags.\n\n" +
+         std::string(Commands().front().footer);
 }
 
 }  // namespace
 
-arrow::Result<Invocation> ParseArguments(std::span<char*> arguments) {
-  const std::string word = arguments.size() > 1 ? arguments[1] : "";
-  if (word == "--help" || word == "-h" || word == "help") return Invocation{.help = Overview()};
-  if (word == "--version") return Invocation{.help = "bowshot " BOWSHOT_VERSION};
+arrow::Result<Call> ParseArguments(std::span<char*> arguments) {
+  const std::string first = arguments.size() > 1 ? arguments[1] : "";
+  const std::string second = arguments.size() > 2 ? arguments[2] : "";
+  if (first == "--version") return Call{.help = "bowshot " BOWSHOT_VERSION};
+  const std::string both = first + " " + second;
   std::vector<std::string> names;
-  for (const Verb& verb : kVerbs) {
-    if (word == verb.name) return ParseVerb(verb, arguments.subspan(1));
-    names.emplace_back(verb.name);
+  for (const Command& command : Commands()) {
+    if (first == command.name) return ParseCommand(command, arguments.subspan(1));
+    if (both == command.name) return ParseCommand(command, arguments.subspan(2));
+    names.emplace_back(command.name);
   }
-  const auto nearest = Nearest(word, names);
+  if (first == "help" || first == "--help" || first == "-h" || second == "--help" ||
+      second == "-h") {
+    return Call{.help = Overview()};
+  }
+  const auto nearest = Nearest(first == "conns" ? both : first, names);
   return UsageError("begin with a command: " + Join(names, ", ") +
                     (nearest ? ". Did you mean " + *nearest + "?" : ". See bowshot --help"));
 }

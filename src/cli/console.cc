@@ -4,12 +4,14 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <string>
 #include <utility>
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/show_text.h"
 #include "cli/units.h"
 
 namespace bowshot::cli {
@@ -29,6 +31,20 @@ size_t TerminalWidth() {
 }
 
 void Write(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+// Names and values come from the data, and must not steer the terminal.
+std::string Harmless(std::string text) {
+  std::ranges::replace(text, '\x1b', '?');
+  return text;
+}
+
+// A stream may be named by its whole query.
+std::string Prefix(std::string_view stream) {
+  constexpr size_t kLongest = 100;
+  return stream.empty()
+             ? ""
+             : std::string(stream.substr(0, std::min(kLongest, stream.find('\n')))) + ": ";
+}
 
 std::string Bar(double fraction) {
   constexpr int kWidth = 20;
@@ -51,14 +67,15 @@ std::string Figures(const Progress& progress, double seconds) {
 Console::Console(Verbosity verbosity) : verbosity_(verbosity), terminal_(IsTerminal()) {}
 
 Monitor Console::Watch(std::stop_token stop) {
-  Monitor monitor{.stop = std::move(stop)};
-  if (verbosity_ == Verbosity::kQuiet) return monitor;
-  monitor.notice = [this](std::string_view message) { Print("note: " + std::string(message)); };
-  monitor.progress = [this](const Progress& progress) { Show(progress); };
-  if (verbosity_ == Verbosity::kDebug) {
-    monitor.debug = [this](std::string_view message) { Print("debug: " + std::string(message)); };
-  }
-  return monitor;
+  return {std::move(stop), [this](std::string_view message) { Notice("", message); },
+          [this](std::string_view message) { Debug("", message); },
+          [this](const Progress& progress) { Show("", progress); }};
+}
+
+run::RunMonitor Console::WatchRun(std::stop_token stop) {
+  return {std::move(stop), std::bind_front(&Console::Notice, this),
+          std::bind_front(&Console::Debug, this), std::bind_front(&Console::Show, this),
+          std::bind_front(&Console::Finish, this)};
 }
 
 void Console::Say(std::string_view line) {
@@ -67,34 +84,68 @@ void Console::Say(std::string_view line) {
 
 void Console::Error(std::string_view message) { Print("error: " + std::string(message)); }
 
-void Console::EraseBar() {
-  if (std::exchange(bar_shown_, false)) Write(kEraseLine);
+void Console::Result(std::string_view text) {
+  Erase();
+  const std::string line = std::string(text) + "\n";
+  std::fwrite(line.data(), 1, line.size(), stdout_taken_ ? stderr : stdout);
+}
+
+void Console::Notice(std::string_view stream, std::string_view message) {
+  Say("note: " + Prefix(stream) + std::string(message));
+}
+
+void Console::Debug(std::string_view stream, std::string_view message) {
+  if (verbosity_ == Verbosity::kDebug) Print("debug: " + Prefix(stream) + std::string(message));
+}
+
+void Console::Finish(const run::StreamResult& stream) {
+  live_.erase(stream.name);
+  const std::string line = Prefix(stream.name) + AsText(stream);
+  if (stream.outcome == run::StreamResult::Outcome::kError) {
+    Error(line);
+  } else if (!terminal_) {
+    Say(line);
+  }
+}
+
+void Console::Show(std::string_view stream, const Progress& progress) {
+  if (verbosity_ == Verbosity::kQuiet) return;
+  const auto now = Clock::now();
+  const auto [entry, added] = live_.try_emplace(std::string(stream));
+  Live& live = entry->second;
+  // A new pass counts from nothing, and began at most one report ago.
+  if (added || live.rows > progress.rows)
+    live.started = live.logged = now - std::chrono::milliseconds(100);
+  live.rows = progress.rows;
+  const std::string figures =
+      Figures(progress, std::chrono::duration<double>(now - live.started).count());
+  if (terminal_) {
+    live.line = Prefix(stream) + (progress.fraction > 0 ? Bar(progress.fraction) : "") + figures;
+    Draw();
+  } else if (now - live.logged >= kLogInterval) {
+    live.logged = now;
+    Print(Prefix(stream) + figures);
+  }
+}
+
+void Console::Draw() {
+  constexpr int kMostLines = 16;
+  Erase();
+  std::string text;
+  for (const auto& [stream, live] : live_) {
+    if (drawn_ == kMostLines) break;
+    text += (drawn_++ > 0 ? "\n" : "") + live.line.substr(0, TerminalWidth() - 1);
+  }
+  Write(Harmless(text));
+}
+
+void Console::Erase() {
+  for (; drawn_ > 0; --drawn_) Write(std::string(kEraseLine) + (drawn_ > 1 ? "\x1b[A" : ""));
 }
 
 void Console::Print(std::string_view line) {
-  EraseBar();
-  std::string text(line);
-  // Names and values come from the data, and must not steer the terminal.
-  std::ranges::replace(text, '\x1b', '?');
-  if (!text.ends_with('\n')) text += '\n';
-  Write(text);
-}
-
-void Console::Show(const Progress& progress) {
-  const auto now = Clock::now();
-  // A new pass counts from nothing, and began about one report ago.
-  if (std::exchange(rows_, progress.rows) > progress.rows)
-    started_ = now - std::chrono::milliseconds(100);
-  const std::string figures =
-      Figures(progress, std::chrono::duration<double>(now - started_).count());
-  if (terminal_) {
-    const std::string line = (progress.fraction > 0 ? Bar(progress.fraction) : "") + figures;
-    Write(std::string(kEraseLine) + line.substr(0, TerminalWidth() - 1));
-    bar_shown_ = true;
-  } else if (now - logged_ >= kLogInterval) {
-    logged_ = now;
-    Print(figures);
-  }
+  Erase();
+  Write(Harmless(std::string(line)) + (line.ends_with('\n') ? "" : "\n"));
 }
 
 }  // namespace bowshot::cli

@@ -1,4 +1,4 @@
-#include "cli/demo.h"
+// `bowshot demo`: makes a CSV file, copies it to Parquet, verifies that and prints some rows.
 
 #include <array>
 #include <filesystem>
@@ -6,6 +6,7 @@
 #include <random>
 #include <string>
 
+#include "cli/command.h"
 #include "cli/show_text.h"
 #include "cli/units.h"
 #include "core/error.h"
@@ -62,20 +63,25 @@ arrow::Status Tour(Console& console, const Monitor& monitor) {
   return Copy(sample, monitor).status();
 }
 
-}  // namespace
-
-arrow::Status RunDemo(Console& console, const Monitor& monitor) {
+arrow::Result<int> RunDemo(const Call& /*call*/, Console& console, const std::stop_token& stop) {
   namespace fs = std::filesystem;
   try {
     const fs::path folder = fs::temp_directory_path() / ("bowshot-demo-" + RandomHex(8));
     fs::create_directory(folder);
     fs::current_path(folder);
-    const arrow::Status status = Tour(console, monitor);
+    const arrow::Status status = Tour(console, console.Watch(stop));
     fs::remove_all(folder);
-    return status;
+    ARROW_RETURN_NOT_OK(status);
+    return kArrived;
   } catch (const fs::filesystem_error& error) {
     return arrow::Status::IOError(error.what());
   }
+}
+
+}  // namespace
+
+Command DemoCommand() {
+  return {"demo", "", "Move sample data to Parquet and read it back", RunDemo};
 }
 
 }  // namespace bowshot::cli

@@ -98,10 +98,6 @@ std::span<const OptionGroup> JobFlags() { return kGroups; }
 arrow::Status ApplyJobFlags(Options::Values values, Job& job) {
   if (const char* lane = std::getenv("BOWSHOT_LANE"); lane && *lane)
     values.emplace(kLane.name, lane);
-  for (const auto& [name, value] : values) {
-    // An unset shell variable must not turn a filtered copy into a whole one.
-    if (Trim(value).empty()) return UsageError("--" + name + " is empty");
-  }
   const Options flags(std::move(values));
   ARROW_RETURN_NOT_OK(flags.Validate(kGroups));
   job.table = flags.Text(kTable).value_or("");

@@ -26,17 +26,44 @@ std::string DifferenceJson(const Comparison::Difference& difference) {
       {{"column", StringOrNull(difference.column)}, {"reason", String(difference.reason)}});
 }
 
+std::string CountsJson(const Report& report) {
+  Members counts;
+  for (const auto& [what, count] : report.counts) counts.emplace_back(what, std::to_string(count));
+  return Object(counts);
+}
+
+Members Figures(const Report& report) {
+  return {{"rows", std::to_string(report.rows)},
+          {"bytes", std::to_string(report.bytes)},
+          {"seconds", std::to_string(report.seconds)},
+          {"watermark", StringOrNull(report.watermark)},
+          {"counts", CountsJson(report)}};
+}
+
+std::string StreamJson(const run::StreamResult& stream) {
+  Members members = Figures(stream.report);
+  members.insert(members.begin(), {{"name", String(stream.name)},
+                                   {"object", String(stream.object)},
+                                   {"status", String(NameOf(stream.outcome))},
+                                   {"message", StringOrNull(stream.message)},
+                                   {"attempts", std::to_string(stream.attempts)}});
+  return Object(members);
+}
+
 }  // namespace
 
 std::string AsJson(const Report& report) {
-  Members counts;
-  for (const auto& [what, count] : report.counts) counts.emplace_back(what, std::to_string(count));
-  return Object({{"rows", std::to_string(report.rows)},
-                 {"bytes", std::to_string(report.bytes)},
+  Members members = Figures(report);
+  members.emplace_back("plan", AsJson(report.plan));
+  return Object(members);
+}
+
+std::string AsJson(const run::RunReport& report) {
+  return Object({{"succeeded", Boolean(report.succeeded())},
+                 {"error", StringOrNull(report.error)},
+                 {"rows", std::to_string(report.rows())},
                  {"seconds", std::to_string(report.seconds)},
-                 {"watermark", StringOrNull(report.watermark)},
-                 {"counts", Object(counts)},
-                 {"plan", AsJson(report.plan)}});
+                 {"streams", Array(report.streams, StreamJson)}});
 }
 
 std::string AsJson(const Plan& plan) {

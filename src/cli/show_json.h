@@ -5,6 +5,7 @@
 #include <arrow/status.h>
 
 #include "bowshot/copy.h"
+#include "run/run.h"
 
 namespace bowshot::cli {
 
@@ -12,6 +13,7 @@ namespace bowshot::cli {
 std::string AsJson(const Report& report);
 std::string AsJson(const Plan& plan);
 std::string AsJson(const Comparison& comparison);
+std::string AsJson(const run::RunReport& report);
 std::string AsJson(const arrow::Status& error);
 
 }  // namespace bowshot::cli

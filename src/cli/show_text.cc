@@ -1,7 +1,6 @@
 #include "cli/show_text.h"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "cli/units.h"
@@ -10,24 +9,17 @@
 namespace bowshot::cli {
 namespace {
 
-using Row = std::array<std::string, 4>;
+using Row = std::vector<std::string>;
 
 std::string Rows(int64_t count) { return ShowCount(count) + (count == 1 ? " row" : " rows"); }
 
-std::string Aligned(const std::vector<Row>& rows) {
-  std::array<size_t, 4> widths{};
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    text += "\n";
-    for (size_t i = 0; i < row.size(); ++i) {
-      text += "  " + row[i];
-      if (i + 1 < row.size()) text.append(widths[i] - row[i].size(), ' ');
-    }
-  }
-  return text;
+// In characters, not bytes.
+size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string FirstLine(std::string_view text) {
+  return std::string(Trim(text).substr(0, Trim(text).find('\n')));
 }
 
 std::string EndText(const std::string& title, const Plan::End& end) {
@@ -49,6 +41,42 @@ std::string SplitsText(const Plan& plan) {
 
 }  // namespace
 
+std::string AsTable(const std::vector<Row>& rows, std::string_view indent) {
+  std::vector<size_t> widths(rows.empty() ? 0 : rows[0].size());
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], Width(row[i]));
+  }
+  std::vector<std::string> lines;
+  for (const Row& row : rows) {
+    std::string line(indent);
+    for (size_t i = 0; i < row.size(); ++i)
+      line.append(row[i]).append(widths[i] - Width(row[i]) + 2, ' ');
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+  return Join(lines, "\n");
+}
+
+std::string AsText(const run::StreamResult& stream) {
+  using enum run::StreamResult::Outcome;
+  if (stream.outcome != kSuccess)
+    return (stream.outcome == kError ? "failed: " : "skipped: ") + stream.message;
+  return Rows(stream.report.rows) + " to " + stream.object + " in " +
+         ShowSeconds(stream.report.seconds);
+}
+
+std::string AsText(const run::RunReport& report) {
+  using enum run::StreamResult::Outcome;
+  std::vector<Row> rows = {{"stream", "object", "outcome", "rows", "time"}};
+  for (const run::StreamResult& stream : report.streams) {
+    rows.push_back({FirstLine(stream.name), stream.object, std::string(NameOf(stream.outcome)),
+                    ShowCount(stream.report.rows), ShowSeconds(stream.report.seconds)});
+  }
+  return AsTable(rows) + "\n" + Rows(report.rows()) + " in " + ShowSeconds(report.seconds) +
+         ". Streams: " + ShowCount(report.Count(kSuccess)) + " succeeded, " +
+         ShowCount(report.Count(kError)) + " failed, " + ShowCount(report.Count(kSkipped)) +
+         " skipped";
+}
+
 std::string AsText(const Report& report) {
   const double seconds = std::max(report.seconds, 1e-6);
   std::string text = "Copied " + Rows(report.rows) + " to " + report.plan.target.name + " in " +
@@ -69,7 +97,7 @@ std::string AsText(const Plan& plan) {
   }
   return EndText("Source", plan.source) + "\n\n" + EndText("Target", plan.target) + "\n\nColumns" +
          (plan.guessed ? " (some types are guesses, which the copy checks and widens):" : ":") +
-         Aligned(rows) + "\n\n" + SplitsText(plan);
+         "\n" + AsTable(rows, "  ") + "\n\n" + SplitsText(plan);
 }
 
 std::string AsText(const Comparison& comparison) {

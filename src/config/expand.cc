@@ -37,7 +37,9 @@ class Expansion {
 
   // Returns what the entry names, with any wildcard still in it.
   arrow::Result<Origin> Named(const StreamSpec& spec, const Variables& shared) {
-    Origin origin{.name = shared.FillPlainly(spec.place.key)};
+    // The variables of a query are filled in later, as SQL.
+    Origin origin{.name = IsQuery(spec.place.key) ? spec.place.key
+                                                  : shared.FillPlainly(spec.place.key)};
     if (!replication_.source.is_database) {
       origin.path = origin.name;
     } else if (const auto name = sql::TableName::Parse(origin.name);
