@@ -8,7 +8,8 @@ namespace bowshot {
 namespace {
 
 constexpr Option kOptions[] = {
-    {"use-adbc", Option::Kind::kFlag, "Reach Postgres, MySQL and SQLite through their ADBC drivers"},
+    {"use-adbc", Option::Kind::kFlag,
+     "Reach Postgres, MySQL and SQLite through their ADBC drivers"},
 };
 
 // The engine has acted on the flag by choosing this connector, which makes it one that applies.
@@ -23,10 +24,15 @@ const Connector& AdbcConnector() {
   static const Connector connector{
       .pushdown = true,
       .options = {{"ADBC", kOptions}},
-      .open_source = [](const Location& location, const ReadRequest& request,
-                        Context& context) { return adbc::OpenSource(location, request, Acknowledge(context)); },
-      .open_target = [](const Location& location, const TargetRequest& request,
-                        Context& context) { return adbc::OpenTarget(location, request, Acknowledge(context)); }};
+      .open_source =
+          [](const Location& location, const ReadRequest& request, Context& context) {
+            return adbc::OpenSource(location, request, Acknowledge(context));
+          },
+      .open_target =
+          [](const Location& location, const TargetRequest& request, Context& context) {
+            return adbc::OpenTarget(location, request, Acknowledge(context));
+          },
+      .open_catalog = adbc::OpenCatalog};
   return connector;
 }
 

@@ -1,8 +1,11 @@
 #include "connector/adbc/connection.h"
 
+#include <chrono>
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <stop_token>
+#include <thread>
 #include <utility>
 
 #include <arrow/array.h>
@@ -25,7 +28,8 @@ class Statement {
     ARROW_RETURN_NOT_OK(Call(driver.StatementNew, &connection.connection_, statement->get()));
     for (const auto& [key, value] : connection.handle_->settings().statement) options[key] = value;
     for (const auto& [key, value] : options) {
-      ARROW_RETURN_NOT_OK(Call(driver.StatementSetOption, statement->get(), key.c_str(), value.c_str()));
+      ARROW_RETURN_NOT_OK(
+          Call(driver.StatementSetOption, statement->get(), key.c_str(), value.c_str()));
     }
     if (sql.find('\0') != std::string::npos) return UsageError("a statement holds a NUL character");
     if (!sql.empty()) {
@@ -43,28 +47,42 @@ class Statement {
   AdbcStatement* get() { return &statement_; }
   Context& context() const { return connection_.context_; }
 
-  arrow::Status Run(ArrowArrayStream* result, int64_t* rows) {
-    return Cancellable(
-        [&] { return Call(connection_.driver_.StatementExecuteQuery, get(), result, rows); });
+  // Returns a token that never fires if the run has stopped already.
+  std::stop_token UnlessStopped() const {
+    return context().stop().stop_requested() ? std::stop_token() : context().stop();
   }
 
-  arrow::Status Cancellable(const std::function<arrow::Status()>& call) {
-    const std::stop_token stop = context().stop().stop_requested() ? std::stop_token() : context().stop();
-    const std::stop_callback interrupt(stop, [&] { Cancel(); });
+  arrow::Status Run(const std::stop_token& stop, ArrowArrayStream* result, int64_t* rows) {
+    return Cancellable(
+        stop, [&] { return Call(connection_.driver_.StatementExecuteQuery, get(), result, rows); });
+  }
+
+  arrow::Status Cancellable(const std::stop_token& stop,
+                            const std::function<arrow::Status()>& call) {
+    std::jthread canceller;
+    const std::stop_callback interrupt(stop, [&] {
+      canceller = std::jthread([this](const std::stop_token& returned) { CancelUntil(returned); });
+    });
     const arrow::Status status = call();
     return !status.ok() && stop.stop_requested() ? context().CheckStop() : status;
   }
 
-  // May be called from any thread.
-  void Cancel() {
-    const AdbcDriver& driver = connection_.driver_;
-    if (Call(driver.StatementCancel, get()).IsNotImplemented()) {
-      std::ignore = Call(driver.ConnectionCancel, &connection_.connection_);
-    }
-  }
-
  private:
   explicit Statement(Connection& connection) : connection_(connection) {}
+
+  // A driver forgets a cancellation that comes before it has begun its work.
+  void CancelUntil(const std::stop_token& returned) {
+    const AdbcDriver& driver = connection_.driver_;
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any waiter;
+    while (!returned.stop_requested()) {
+      if (Call(driver.StatementCancel, get()).IsNotImplemented()) {
+        std::ignore = Call(driver.ConnectionCancel, &connection_.connection_);
+      }
+      waiter.wait_for(lock, returned, std::chrono::milliseconds(200), [] { return false; });
+    }
+  }
 
   Connection& connection_;
   AdbcStatement statement_{};
@@ -76,7 +94,8 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
 class ResultStream final : public Stream {
  public:
-  ResultStream(std::unique_ptr<Statement> statement, std::shared_ptr<arrow::RecordBatchReader> reader)
+  ResultStream(std::unique_ptr<Statement> statement,
+               std::shared_ptr<arrow::RecordBatchReader> reader)
       : statement_(std::move(statement)), reader_(std::move(reader)) {}
 
   std::shared_ptr<arrow::Schema> schema() const override { return reader_->schema(); }
@@ -85,7 +104,8 @@ class ResultStream final : public Stream {
     BatchPtr batch;
     do {
       ARROW_RETURN_NOT_OK(statement_->context().CheckStop());
-      ARROW_RETURN_NOT_OK(statement_->Cancellable([&] { return reader_->ReadNext(&batch); }));
+      ARROW_RETURN_NOT_OK(statement_->Cancellable(statement_->context().stop(),
+                                                  [&] { return reader_->ReadNext(&batch); }));
     } while (batch != nullptr && batch->num_rows() == 0);
     // A cancelled stream may look like one that has ended.
     if (batch == nullptr) ARROW_RETURN_NOT_OK(statement_->context().CheckStop());
@@ -135,8 +155,31 @@ class LentRows final : public arrow::RecordBatchReader {
   int64_t count_ = 0;
 };
 
+// Drivers written in Go do not mark a stream as released, for which Arrow would abort the process.
+arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Import(ArrowArrayStream& stream) {
+  if (stream.release == nullptr) return arrow::Status::IOError("the driver returned no result");
+  static constexpr auto kInner = [](ArrowArrayStream* outer) {
+    return static_cast<ArrowArrayStream*>(outer->private_data);
+  };
+  ArrowArrayStream outer{
+      .get_schema = [](ArrowArrayStream* self,
+                       ArrowSchema* out) { return kInner(self)->get_schema(kInner(self), out); },
+      .get_next = [](ArrowArrayStream* self,
+                     ArrowArray* out) { return kInner(self)->get_next(kInner(self), out); },
+      .get_last_error =
+          [](ArrowArrayStream* self) { return kInner(self)->get_last_error(kInner(self)); },
+      .release =
+          [](ArrowArrayStream* self) {
+            const std::unique_ptr<ArrowArrayStream> inner(kInner(self));
+            inner->release(inner.get());
+            self->release = nullptr;
+          },
+      .private_data = new ArrowArrayStream(std::exchange(stream, {}))};
+  return arrow::ImportRecordBatchReader(&outer);
+}
+
 arrow::Result<arrow::RecordBatchVector> ReadAll(ArrowArrayStream& stream) {
-  ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::ImportRecordBatchReader(&stream));
+  ARROW_ASSIGN_OR_RAISE(const auto reader, Import(stream));
   return reader->ToRecordBatches();
 }
 
@@ -172,7 +215,8 @@ Connection::Connection(std::shared_ptr<Handle> handle, Context& context)
     : handle_(std::move(handle)), driver_(handle_->driver()), context_(context) {}
 
 Connection::~Connection() {
-  if (connection_.private_data != nullptr) std::ignore = Call(driver_.ConnectionRelease, &connection_);
+  if (connection_.private_data != nullptr)
+    std::ignore = Call(driver_.ConnectionRelease, &connection_);
 }
 
 arrow::Result<std::unique_ptr<Connection>> Connection::Open(std::shared_ptr<Handle> handle,
@@ -223,7 +267,7 @@ std::string Connection::Option(const char* key) {
 arrow::Result<int64_t> Connection::Execute(const std::string& statement) {
   ARROW_ASSIGN_OR_RAISE(const auto made, Statement::Make(*this, statement, {}));
   int64_t changed = -1;
-  ARROW_RETURN_NOT_OK(made->Run(nullptr, &changed));
+  ARROW_RETURN_NOT_OK(made->Run(made->UnlessStopped(), nullptr, &changed));
   return changed;
 }
 
@@ -232,15 +276,15 @@ arrow::Result<std::unique_ptr<Stream>> Connection::Query(const std::string& sele
   ARROW_RETURN_NOT_OK(context_.CheckStop());
   ARROW_ASSIGN_OR_RAISE(auto statement, Statement::Make(*this, select, options));
   ArrowArrayStream stream{};
-  ARROW_RETURN_NOT_OK(statement->Run(&stream, nullptr));
-  ARROW_ASSIGN_OR_RAISE(auto reader, arrow::ImportRecordBatchReader(&stream));
+  ARROW_RETURN_NOT_OK(statement->Run(context_.stop(), &stream, nullptr));
+  ARROW_ASSIGN_OR_RAISE(auto reader, Import(stream));
   return std::make_unique<ResultStream>(std::move(statement), std::move(reader));
 }
 
 arrow::Result<Rows> Connection::QueryText(const std::string& select) {
   ARROW_ASSIGN_OR_RAISE(const auto statement, Statement::Make(*this, select, {}));
   arrow::RecordBatchVector batches;
-  ARROW_RETURN_NOT_OK(statement->Cancellable([&] {
+  ARROW_RETURN_NOT_OK(statement->Cancellable(statement->UnlessStopped(), [&] {
     ArrowArrayStream stream{};
     ARROW_RETURN_NOT_OK(Call(driver_.StatementExecuteQuery, statement->get(), &stream, nullptr));
     return ReadAll(stream).Value(&batches);
@@ -258,8 +302,9 @@ arrow::Result<Rows> Connection::QueryText(const std::string& select) {
 arrow::Result<std::shared_ptr<arrow::Schema>> Connection::Describe(const std::string& select) {
   ARROW_ASSIGN_OR_RAISE(const auto statement, Statement::Make(*this, select, {}));
   ArrowSchema schema{};
-  ARROW_RETURN_NOT_OK(statement->Cancellable(
-      [&] { return Call(driver_.StatementExecuteSchema, statement->get(), &schema); }));
+  ARROW_RETURN_NOT_OK(statement->Cancellable(statement->UnlessStopped(), [&] {
+    return Call(driver_.StatementExecuteSchema, statement->get(), &schema);
+  }));
   return arrow::ImportSchema(&schema);
 }
 
@@ -275,14 +320,15 @@ arrow::Result<int64_t> Connection::Ingest(const Values& options,
   ARROW_ASSIGN_OR_RAISE(const auto statement, Statement::Make(*this, "", {*table}));
   for (const auto& [key, value] : options) {
     if (key == table->first) continue;
-    ARROW_RETURN_NOT_OK(Call(driver_.StatementSetOption, statement->get(), key.c_str(), value.c_str()));
+    ARROW_RETURN_NOT_OK(
+        Call(driver_.StatementSetOption, statement->get(), key.c_str(), value.c_str()));
   }
   const auto lent = std::make_shared<LentRows>(schema, rows);
   ArrowArrayStream stream{};
   ARROW_RETURN_NOT_OK(arrow::ExportRecordBatchReader(lent, &stream));
   int64_t stored = -1;
   arrow::Status outcome = Call(driver_.StatementBindStream, statement->get(), &stream);
-  if (outcome.ok()) outcome = statement->Run(nullptr, &stored);
+  if (outcome.ok()) outcome = statement->Run(context_.stop(), nullptr, &stored);
   ArrowArrayStreamRelease(&stream);
   ARROW_ASSIGN_OR_RAISE(const int64_t count, lent->Recall(outcome));
   // Some drivers say 0 for "not known".

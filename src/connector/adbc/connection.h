@@ -48,7 +48,8 @@ class Connection {
   // Returns the number of rows changed, or -1.
   arrow::Result<int64_t> Execute(const std::string& statement);
   // `options` are the statement's, beside those of the settings.
-  arrow::Result<std::unique_ptr<Stream>> Query(const std::string& select, const Values& options = {});
+  arrow::Result<std::unique_ptr<Stream>> Query(const std::string& select,
+                                               const Values& options = {});
   arrow::Result<Rows> QueryText(const std::string& select);
   // Returns a query's schema without running it. May be NotImplemented.
   arrow::Result<std::shared_ptr<arrow::Schema>> Describe(const std::string& select);

@@ -1,12 +1,12 @@
 #include "connector/adbc/driver.h"
 
-#include <arrow-adbc/adbc_driver_manager.h>
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <vector>
+
+#include <arrow-adbc/adbc_driver_manager.h>
+#include <dlfcn.h>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -47,22 +47,37 @@ arrow::Status NotInstalled(const std::string& name) {
   const bool packaged = name == "postgresql" || name == "sqlite" || name == "flightsql" ||
                         name == "snowflake" || name == "bigquery";
   return arrow::Status::IOError(
-      "the ADBC driver ", Quote(name), " is not installed. Install it with `dbc install ", name, "`",
-      packaged ? " or, in an activated Python environment, `pip install adbc-driver-" + name + "`" : "",
+      "the ADBC driver ", Quote(name), " is not installed. Install it with `dbc install ", name,
+      "`",
+      packaged ? " or, in an activated Python environment, `pip install adbc-driver-" + name + "`"
+               : "",
       ". For a driver elsewhere, add its folder to ADBC_DRIVER_PATH or ?driver=PATH to the URL");
+}
+
+// A lost connection or a deadlock by its SQLSTATE, or else what the embedded databases and libpq
+// say, which give none.
+bool MayPass(const std::string& state, const std::string& message) {
+  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+  return state.starts_with("08") || state.starts_with("40") || state.starts_with("57P0") ||
+         says("Conflicting lock") || says("write-write conflict") || says("database is locked") ||
+         says("Connection refused");
 }
 
 }  // namespace
 
 arrow::Status StatusOf(AdbcStatusCode code, AdbcError& error) {
   const std::string message(error.message != nullptr ? Trim(error.message) : "");
+  const std::string state(error.sqlstate, sizeof error.sqlstate);
   if (error.release != nullptr) error.release(&error);
   if (code == ADBC_STATUS_OK) return arrow::Status::OK();
-  const arrow::StatusCode kind = code == ADBC_STATUS_NOT_IMPLEMENTED ? arrow::StatusCode::NotImplemented
-                                 : code == ADBC_STATUS_NOT_FOUND     ? arrow::StatusCode::KeyError
-                                                                     : arrow::StatusCode::IOError;
-  return {kind, message.empty() ? std::string("the driver answered ") + AdbcStatusCodeMessage(code)
-                                : message};
+  const arrow::StatusCode kind = code == ADBC_STATUS_NOT_IMPLEMENTED
+                                     ? arrow::StatusCode::NotImplemented
+                                 : code == ADBC_STATUS_NOT_FOUND ? arrow::StatusCode::KeyError
+                                                                 : arrow::StatusCode::IOError;
+  const arrow::Status status(
+      kind, message.empty() ? std::string("the driver answered ") + AdbcStatusCodeMessage(code)
+                            : message);
+  return MayPass(state, message) || code == ADBC_STATUS_TIMEOUT ? Transient(status) : status;
 }
 
 std::string BesideDriverManager(const std::string& file) {
@@ -77,8 +92,8 @@ arrow::Result<std::shared_ptr<Handle>> Handle::Open(Settings settings) {
   const AdbcDriver& driver = handle->driver_;
   ARROW_RETURN_NOT_OK(Call(driver.DatabaseNew, handle->database()));
   for (const auto& [key, value] : handle->settings_.database) {
-    ARROW_RETURN_NOT_OK(Within(
-        "option " + key, Call(driver.DatabaseSetOption, handle->database(), key.c_str(), value.c_str())));
+    ARROW_RETURN_NOT_OK(Within("option " + key, Call(driver.DatabaseSetOption, handle->database(),
+                                                     key.c_str(), value.c_str())));
   }
   ARROW_RETURN_NOT_OK(Call(driver.DatabaseInit, handle->database()));
   return handle;

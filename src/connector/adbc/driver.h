@@ -1,11 +1,10 @@
 #pragma once
 
-#include <arrow-adbc/adbc.h>
-
 #include <memory>
 #include <string>
 #include <utility>
 
+#include <arrow-adbc/adbc.h>
 #include <arrow/result.h>
 
 #include "connector/adbc/settings.h"

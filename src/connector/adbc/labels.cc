@@ -32,7 +32,8 @@ TypePtr Labelled(const TypePtr& type, const std::string& label) {
 
 // Postgres packs the precision and an 11-bit signed scale into the modifier, after adding 4.
 TypePtr DeclaredNumeric(const arrow::Field& field) {
-  const int64_t packed = ParseInteger(Label(field, "POSTGRESQL:typmod").value_or("")).value_or(0) - 4;
+  const int64_t packed =
+      ParseInteger(Label(field, "POSTGRESQL:typmod").value_or("")).value_or(0) - 4;
   if (packed < 0 || packed > INT32_MAX) return nullptr;
   const int scale = static_cast<int>((packed & 0x7ff) ^ 0x400) - 0x400;
   const int whole_digits = std::max(static_cast<int>(packed >> 16) - scale, 0);
@@ -65,7 +66,8 @@ TypePtr MeantType(const arrow::Field& field) {
     }
     return arrow::list(MeantType(*item));
   }
-  return MapLeaves(Labelled(field.type(), TypeLabel(field)), [](const TypePtr& leaf) { return leaf; });
+  return MapLeaves(Labelled(field.type(), TypeLabel(field)),
+                   [](const TypePtr& leaf) { return leaf; });
 }
 
 bool IsUnsizedNumeric(const arrow::Field& field) {

@@ -15,7 +15,8 @@ TypePtr MapLeaves(const TypePtr& type, const std::function<TypePtr(const TypePtr
     }
     case arrow::Type::STRUCT: {
       arrow::FieldVector fields = type->fields();
-      for (auto& field : fields) field = arrow::field(field->name(), MapLeaves(field->type(), replace));
+      for (auto& field : fields)
+        field = arrow::field(field->name(), MapLeaves(field->type(), replace));
       return arrow::struct_(fields);
     }
     default:

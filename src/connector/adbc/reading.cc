@@ -7,7 +7,7 @@
 #include <arrow/array.h>
 
 #include "connector/adbc/nested.h"
-#include "connector/adbc/transform.h"
+#include "connector/adbc/readers.h"
 #include "core/context.h"
 #include "core/error.h"
 #include "core/text/calendar.h"
@@ -26,7 +26,8 @@ bool AllWithin(const arrow::Array& values, Integer first, Integer end) {
 
 }  // namespace
 
-std::vector<std::string> SelectList(const sql::Dialect& dialect, const std::vector<Output>& outputs) {
+std::vector<std::string> SelectList(const sql::Dialect& dialect,
+                                    const std::vector<Output>& outputs) {
   std::vector<std::string> list;
   list.reserve(outputs.size());
   for (const Output& output : outputs) {
@@ -43,7 +44,8 @@ bool ReadAsTheyAre(const std::vector<Output>& outputs) {
 arrow::Result<std::unique_ptr<BatchReader>> ReadOutputs(const Vendor& vendor,
                                                         std::shared_ptr<Connection> connection,
                                                         const std::string& select,
-                                                        const std::vector<Output>& outputs, Lane lane) {
+                                                        const std::vector<Output>& outputs,
+                                                        Lane lane) {
   struct Opened {
     std::shared_ptr<Connection> connection;
     std::unique_ptr<Stream> stream;
@@ -57,8 +59,8 @@ arrow::Result<std::unique_ptr<BatchReader>> ReadOutputs(const Vendor& vendor,
   return std::make_unique<TransformedRows>(*opened->stream, outputs.size(), mend, opened);
 }
 
-arrow::Status RefuseEndless(const arrow::Array& values, const arrow::Field& field, int32_t first_day,
-                            int64_t first_instant) {
+arrow::Status RefuseEndless(const arrow::Array& values, const arrow::Field& field,
+                            int32_t first_day, int64_t first_instant) {
   return VisitLeaves(values, [&](const arrow::Array& leaf) {
     bool real = true;
     if (leaf.type_id() == arrow::Type::DATE32) {
@@ -70,8 +72,9 @@ arrow::Status RefuseEndless(const arrow::Array& values, const arrow::Field& fiel
       real = AllWithin<int64_t>(leaf, 0, text::kSecondsPerDay * text::UnitsPerSecond(unit));
     }
     if (real) return arrow::Status::OK();
-    return Refusal(field.name(), leaf.type_id() == arrow::Type::TIME64 ? "24:00:00" : "infinity or -infinity",
-                   "has no place in " + leaf.type()->ToString(), "Read the column as text with --columns");
+    return Refusal(
+        field.name(), leaf.type_id() == arrow::Type::TIME64 ? "24:00:00" : "infinity or -infinity",
+        "has no place in " + leaf.type()->ToString(), "Read the column as text with --columns");
   });
 }
 

@@ -72,7 +72,8 @@ void AddSecretsOfUri(std::string_view uri, std::vector<std::string>& secrets) {
   for (size_t begin = 0, end = 0; begin < uri.size(); begin = end + 1) {
     end = std::min(uri.find_first_of("?&; ", begin), uri.size());
     const std::string_view pair = uri.substr(begin, end - begin);
-    if (const size_t equals = pair.find('='); equals != pair.npos && LooksSecret(pair.substr(0, equals))) {
+    if (const size_t equals = pair.find('=');
+        equals != pair.npos && LooksSecret(pair.substr(0, equals))) {
       secrets.emplace_back(pair.substr(equals + 1));
     }
   }
@@ -95,7 +96,6 @@ arrow::Result<Settings> Settings::Of(const Location& location) {
   } else if (location.scheme == "sqlite") {
     driver = "sqlite";
     settings.database.merge(others);
-    settings.database["uri"] = location.path;
   } else {
     driver = location.scheme.starts_with("postgres") ? "postgresql" : "mysql";
     settings.database["uri"] = UrlWith(location, others);

@@ -18,6 +18,7 @@ using Values = std::map<std::string, std::string>;
 struct Settings {
   std::string driver;  // A name, or the path of a manifest or a library.
   std::string entrypoint;
+  std::string file;  // The canonical path of an embedded database, where that is known.
   Values database;
   Values connection;
   Values statement;

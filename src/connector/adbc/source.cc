@@ -13,7 +13,6 @@
 #include "connector/adbc/site.h"
 #include "core/cast.h"
 #include "core/context.h"
-#include "core/text/guess.h"
 #include "core/types.h"
 #include "sql/conform.h"
 #include "sql/select.h"
@@ -26,7 +25,10 @@ constexpr int64_t kSampleRows = 10'000;
 class DriverSource final : public Source {
  public:
   DriverSource(Site site, Context& context)
-      : site_(std::move(site)), vendor_(*site_.vendor), dialect_(vendor_.dialect()), context_(context) {}
+      : site_(std::move(site)),
+        vendor_(*site_.vendor),
+        dialect_(vendor_.dialect()),
+        context_(context) {}
 
   arrow::Status Describe(const ReadRequest& request) {
     ARROW_ASSIGN_OR_RAISE(connection_, site_.Connect(context_));
@@ -44,7 +46,7 @@ class DriverSource final : public Source {
 
     sql::Select sample = select_;
     sample.limit = std::min(select_.limit.value_or(kSampleRows), kSampleRows);
-    return Guess(sample, [](const Output& output) {
+    return GuessTypes(sample, [](const Output& output) {
       return output.guessed && output.field->type()->id() == arrow::Type::NA;
     });
   }
@@ -90,12 +92,13 @@ class DriverSource final : public Source {
   }
 
   arrow::Result<std::unique_ptr<BatchReader>> Open(const Split& split) override {
+    context_.Debug(split.token);
     std::shared_ptr<Connection> connection = connection_;
     if (!shares_connection_) {
       ARROW_ASSIGN_OR_RAISE(connection, site_.Connect(context_));
     }
-    ARROW_ASSIGN_OR_RAISE(auto rows,
-                          ReadOutputs(vendor_, std::move(connection), split.token, outputs_, lane_));
+    ARROW_ASSIGN_OR_RAISE(
+        auto rows, ReadOutputs(vendor_, std::move(connection), split.token, outputs_, lane_));
     std::vector<bool> guessed;
     for (const Output& output : outputs_) guessed.push_back(output.guessed);
     return sql::Conform(std::move(rows), schema(), std::move(guessed));
@@ -104,7 +107,8 @@ class DriverSource final : public Source {
   arrow::Status Survey() override {
     // A driver may not get over a stream that was given up.
     ARROW_ASSIGN_OR_RAISE(connection_, site_.Connect(context_));
-    ARROW_RETURN_NOT_OK(Guess(planned_.value_or(select_), [](const Output& output) { return output.guessed; }));
+    ARROW_RETURN_NOT_OK(GuessTypes(planned_.value_or(select_),
+                                   [](const Output& output) { return output.guessed; }));
     for (Output& output : outputs_) output.guessed = false;
     return arrow::Status::OK();
   }
@@ -117,7 +121,7 @@ class DriverSource final : public Source {
 
   arrow::Status FindTable(const std::string& text) {
     ARROW_ASSIGN_OR_RAISE(const auto name, sql::TableName::Parse(text));
-    auto described = vendor_.Describe(*connection_, name);
+    auto described = vendor_.DescribeSource(*connection_, name);
     // A driver need not list its tables for them to be read.
     if (described.status().IsNotImplemented()) described = sql::Table{.name = name, .exists = true};
     ARROW_ASSIGN_OR_RAISE(table_, std::move(described));
@@ -126,40 +130,34 @@ class DriverSource final : public Source {
   }
 
   // Gives the chosen outputs the types that hold all that `select` has of them.
-  arrow::Status Guess(sql::Select select, bool (*chosen)(const Output&)) {
+  arrow::Status GuessTypes(sql::Select select, bool (*chosen)(const Output&)) {
     std::vector<Output> wanted;
     std::ranges::copy_if(outputs_, std::back_inserter(wanted), chosen);
     if (wanted.empty()) return arrow::Status::OK();
     select.columns = SelectList(dialect_, wanted);
-    ARROW_ASSIGN_OR_RAISE(const auto stream, connection_->Query(select.ToSql(dialect_),
-                                                                vendor_.ReadOptions(Lane::kArrow, context_)));
-    std::vector<TypeGuess> guesses(wanted.size());
+    ARROW_ASSIGN_OR_RAISE(
+        const auto stream,
+        connection_->Query(select.ToSql(dialect_), vendor_.ReadOptions(Lane::kArrow, context_)));
+    std::vector<std::unique_ptr<Guess>> guesses;
+    guesses.reserve(wanted.size());
+    for (const Output& output : wanted) guesses.push_back(vendor_.MakeGuess(*output.field));
     while (true) {
       ARROW_ASSIGN_OR_RAISE(const auto batch, stream->Next());
       if (batch == nullptr) break;
       for (int i = 0; i < std::ssize(wanted); ++i) {
-        ARROW_ASSIGN_OR_RAISE(const auto texts,
-                              CastExactly(batch->column(i), arrow::utf8(), wanted[i].field->name()));
-        for (const auto text : static_cast<const arrow::StringArray&>(*texts)) {
-          if (text) vendor_.Observe(*text, guesses[i]);
-        }
+        ARROW_ASSIGN_OR_RAISE(const auto texts, CastExactly(batch->column(i), arrow::utf8(),
+                                                            wanted[i].field->name()));
+        ARROW_RETURN_NOT_OK(guesses[i]->Observe(static_cast<const arrow::StringArray&>(*texts)));
       }
     }
     auto guess = guesses.begin();
     for (Output& output : outputs_) {
       if (!chosen(output)) continue;
-      output.field = output.field->WithType(NumericType(*guess++));
+      output.field = output.field->WithType((*guess++)->type());
       const auto index = FindColumn(all_fields_, output.field->name());
       all_fields_[*index] = output.field;
     }
     return arrow::Status::OK();
-  }
-
-  // A column of decimals stays one, though its values so far are whole or missing.
-  static std::shared_ptr<arrow::DataType> NumericType(const TypeGuess& guess) {
-    const auto type = guess.type();
-    if (guess.empty() || type->id() == arrow::Type::INT64) return arrow::decimal128(38, 0);
-    return type;
   }
 
   const Site site_;

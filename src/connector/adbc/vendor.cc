@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
@@ -66,7 +67,8 @@ std::pair<std::shared_ptr<arrow::DataType>, std::string> StandardType(
   return {arrow::utf8(), "VARCHAR"};
 }
 
-arrow::Result<sql::Column> StandardColumn(const std::shared_ptr<arrow::Field>& field, bool /*key*/) {
+arrow::Result<sql::Column> StandardColumn(const std::shared_ptr<arrow::Field>& field,
+                                          bool /*key*/) {
   auto [type, name] = StandardType(field->type());
   return sql::Column{.field = arrow::field(field->name(), type, field->nullable()),
                      .type_name = std::move(name)};
@@ -74,7 +76,8 @@ arrow::Result<sql::Column> StandardColumn(const std::shared_ptr<arrow::Field>& f
 
 // Some databases read X'00ff' as text, and some take a backslash in quotes for an escape, with
 // which a value could end its literal.
-arrow::Result<sql::Literals> CautiousLiterals(const arrow::Array& values, const arrow::Field& field) {
+arrow::Result<sql::Literals> CautiousLiterals(const arrow::Array& values,
+                                              const arrow::Field& field) {
   ARROW_ASSIGN_OR_RAISE(sql::Literals literals, sql::StandardLiterals(values, field));
   for (const std::string& literal : literals) {
     if (!literal.starts_with("X'") && literal.find('\\') == std::string::npos) continue;
@@ -86,7 +89,8 @@ arrow::Result<sql::Literals> CautiousLiterals(const arrow::Array& values, const 
 
 bool Mentions(std::string_view vendor_name, std::initializer_list<std::string_view> words) {
   const std::string lower = Lower(vendor_name);
-  return std::ranges::any_of(words, [&](auto word) { return lower.find(word) != std::string::npos; });
+  return std::ranges::any_of(words,
+                             [&](auto word) { return lower.find(word) != std::string::npos; });
 }
 
 // An empty part of `wanted` is any.
@@ -104,20 +108,43 @@ arrow::Result<std::vector<sql::TableName>> TablesNamed(Connection& connection,
   std::string upper = name.name;
   for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   sql::TableName wanted = name;
-  if (name.catalog.empty()) wanted.catalog = connection.Option(ADBC_CONNECTION_OPTION_CURRENT_CATALOG);
-  if (name.schema.empty()) wanted.schema = connection.Option(ADBC_CONNECTION_OPTION_CURRENT_DB_SCHEMA);
+  if (name.catalog.empty())
+    wanted.catalog = connection.Option(ADBC_CONNECTION_OPTION_CURRENT_CATALOG);
+  if (name.schema.empty())
+    wanted.schema = connection.Option(ADBC_CONNECTION_OPTION_CURRENT_DB_SCHEMA);
   std::vector<sql::TableName> found;
   for (const std::string& spelling : {name.name, Lower(name.name), upper}) {
     ARROW_ASSIGN_OR_RAISE(found, connection.Tables(spelling));
-    std::erase_if(found, [&](const auto& each) { return !Matches(each, wanted) || each.name != spelling; });
+    std::erase_if(
+        found, [&](const auto& each) { return !Matches(each, wanted) || each.name != spelling; });
     if (!found.empty()) break;
   }
   return found;
 }
 
+class NumberGuess final : public Guess {
+ public:
+  arrow::Status Observe(const arrow::StringArray& values) override {
+    for (const auto text : values) {
+      if (text) guess_.ObserveNumber(*text);
+    }
+    return arrow::Status::OK();
+  }
+
+  // A column of decimals stays one, though its values so far are whole or missing.
+  std::shared_ptr<arrow::DataType> type() const override {
+    const auto type = guess_.type();
+    return guess_.empty() || type->id() == Type::INT64 ? arrow::decimal128(38, 0) : type;
+  }
+
+ private:
+  TypeGuess guess_;
+};
+
 }  // namespace
 
-arrow::Result<sql::Table> Vendor::Describe(Connection& connection, const sql::TableName& name) const {
+arrow::Result<sql::Table> Vendor::Describe(Connection& connection,
+                                           const sql::TableName& name) const {
   ARROW_ASSIGN_OR_RAISE(const auto found, TablesNamed(connection, name));
   sql::Table table{.name = name};
   if (found.empty()) return table;
@@ -140,30 +167,38 @@ std::string Vendor::Resource(const Settings& settings, const sql::TableName& tab
   // The options may hold secrets, and a resource may be printed.
   std::string place = settings.driver;
   for (const auto& [key, value] : settings.database) place.append(key).append(value);
-  return "adbc://" + std::to_string(std::hash<std::string>()(place) % 1'000'003) + "/" + Quote(table.ToString());
+  return "adbc://" + std::to_string(std::hash<std::string>()(place) % 1'000'003) + "/" +
+         Quote(table.ToString());
 }
 
-arrow::Result<std::vector<Output>> Vendor::Outputs(Connection& connection, const std::string& select,
+arrow::Result<std::vector<Output>> Vendor::Outputs(Connection& connection,
+                                                   const std::string& select,
                                                    const sql::Table& /*table*/,
                                                    const ReadRequest& request) const {
   ARROW_ASSIGN_OR_RAISE(const auto schema, ResultSchema(connection, select));
   std::vector<Output> outputs;
-  for (const auto& given : schema->fields()) {
-    Output& output = outputs.emplace_back(arrow::field(given->name(), MeantType(*given)));
-    // A driver that calls a column NOT NULL may not have thought of outer joins.
-    if (request.query.empty()) output.field = output.field->WithNullable(given->nullable());
-    if (IsUnsizedNumeric(*given) && request.TypeInsteadOfGuess(given->name()) == nullptr) {
-      output.field = output.field->WithType(arrow::null());
-      output.guessed = true;
-    }
-    if (const std::string label = TypeLabel(*given); !label.empty()) {
-      output.field = WithLabel(WithLabel(output.field, kDialectKey, dialect_.name), kSourceTypeKey, label);
-    }
-  }
+  for (const auto& given : schema->fields()) outputs.push_back(OutputOf(*given, request));
   return outputs;
 }
 
-void Vendor::Observe(std::string_view text, TypeGuess& guess) const { guess.ObserveNumber(text); }
+Output Vendor::OutputOf(const arrow::Field& given, const ReadRequest& request) const {
+  // A driver that calls a query's column NOT NULL may not have thought of outer joins.
+  Output output{
+      arrow::field(given.name(), MeantType(given), given.nullable() || !request.query.empty())};
+  if (IsUnsizedNumeric(given) && request.TypeInsteadOfGuess(given.name()) == nullptr) {
+    output.field = output.field->WithType(arrow::null());
+    output.guessed = true;
+  }
+  if (const std::string label = TypeLabel(given); !label.empty()) {
+    output.field =
+        WithLabel(WithLabel(output.field, kDialectKey, dialect_.name), kSourceTypeKey, label);
+  }
+  return output;
+}
+
+std::unique_ptr<Guess> Vendor::MakeGuess(const arrow::Field& /*field*/) const {
+  return std::make_unique<NumberGuess>();
+}
 
 arrow::Status Vendor::Transact(Connection& connection, sql::Session::Step step) const {
   using Step = sql::Session::Step;
@@ -187,18 +222,21 @@ arrow::Result<std::vector<std::string>> Vendor::ListTables(Connection& connectio
   return names;
 }
 
-arrow::Status Vendor::Ingest(Connection& connection, const sql::LoadRequest& request,
-                             BatchReader& rows) const {
-  const auto stored = connection.Ingest(IngestOptions(request.table, ADBC_INGEST_OPTION_MODE_APPEND),
-                                        arrow::schema(sql::FieldsOf(request.columns)), rows);
+arrow::Status Vendor::Ingest(Connection& connection, sql::Session& /*session*/,
+                             const sql::LoadRequest& request, BatchReader& rows) const {
+  const auto stored =
+      connection.Ingest(IngestOptions(request.table, ADBC_INGEST_OPTION_MODE_APPEND),
+                        arrow::schema(sql::FieldsOf(request.columns)), rows);
   if (!stored.status().IsNotImplemented()) return stored.status();
-  return stored.status().WithMessage(stored.status().message(), ". --lane off loads by INSERT instead");
+  return stored.status().WithMessage(stored.status().message(),
+                                     ". --lane off loads by INSERT instead");
 }
 
-arrow::Result<std::shared_ptr<arrow::Schema>> Vendor::ResultSchema(Connection& connection,
-                                                                   const std::string& select) const {
+arrow::Result<std::shared_ptr<arrow::Schema>> Vendor::ResultSchema(
+    Connection& connection, const std::string& select) const {
   auto described = connection.Describe(select);
-  if (!described.status().IsNotImplemented() && !(described.ok() && (*described)->num_fields() == 0)) {
+  if (!described.status().IsNotImplemented() &&
+      !(described.ok() && (*described)->num_fields() == 0)) {
     return described;
   }
   const sql::Select none = sql::Select::Of(dialect_, {.query = select, .where = "1 = 0"}, {});
@@ -217,7 +255,8 @@ sql::Dialect StandardDialect(std::string_view vendor_name, bool transactions) {
                        .always_stage = true,
                        .create_table = "",
                        .rename_table = ""};
-  if (Mentions(vendor_name, {"mysql", "mariadb", "bigquery", "databricks", "spark"})) dialect.quote = '`';
+  if (Mentions(vendor_name, {"mysql", "mariadb", "bigquery", "databricks", "spark"}))
+    dialect.quote = '`';
   return dialect;
 }
 

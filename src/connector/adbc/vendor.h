@@ -12,10 +12,6 @@
 #include "connector/adbc/connection.h"
 #include "sql/database.h"
 
-namespace bowshot {
-class TypeGuess;
-}
-
 namespace bowshot::adbc {
 
 // One column of a result, and how it is read exactly.
@@ -24,6 +20,16 @@ struct Output {
   std::shared_ptr<arrow::Field> field;
   std::string expression;  // Empty for the column as it is.
   bool guessed = false;    // The driver gives text, which may not fit the field.
+};
+
+// Finds the type that holds all values of one guessed output.
+class Guess {
+ public:
+  virtual ~Guess() = default;
+
+  // Takes values as the driver gave them.
+  virtual arrow::Status Observe(const arrow::StringArray& values) = 0;
+  virtual std::shared_ptr<arrow::DataType> type() const = 0;
 };
 
 // What is known of the database behind a driver. This class assumes standard SQL and what ADBC
@@ -38,15 +44,22 @@ class Vendor {
   // Readies a new connection.
   virtual arrow::Status Prepare(Connection& /*connection*/) const { return arrow::Status::OK(); }
 
-  // Finds a table for reading or loading. See sql::Session::Describe().
-  virtual arrow::Result<sql::Table> Describe(Connection& connection, const sql::TableName& name) const;
+  // See sql::Session::Describe().
+  virtual arrow::Result<sql::Table> Describe(Connection& connection,
+                                             const sql::TableName& name) const;
   // See TargetTraits::resource.
   virtual std::string Resource(const Settings& settings, const sql::TableName& table) const;
 
   // Reading.
 
+  // As Describe(), for a table or view that is only read. Its columns may be left out.
+  virtual arrow::Result<sql::Table> DescribeSource(Connection& connection,
+                                                   const sql::TableName& name) const {
+    return Describe(connection, name);
+  }
   // Describes the columns of `select`, which reads all of `table` if that exists.
-  virtual arrow::Result<std::vector<Output>> Outputs(Connection& connection, const std::string& select,
+  virtual arrow::Result<std::vector<Output>> Outputs(Connection& connection,
+                                                     const std::string& select,
                                                      const sql::Table& table,
                                                      const ReadRequest& request) const;
   virtual Values ReadOptions(Lane /*lane*/, const Context& /*context*/) const { return {}; }
@@ -60,14 +73,18 @@ class Vendor {
                                                             const arrow::Field& /*field*/) const {
     return values;
   }
-  // Shows a guess one value of a guessed output, as the driver gave it.
-  virtual void Observe(std::string_view text, TypeGuess& guess) const;
+  // Unless overridden, what is guessed is the size of a number.
+  virtual std::unique_ptr<Guess> MakeGuess(const arrow::Field& field) const;
 
   // Loading. The functions of the same names in sql::Session say more.
 
   virtual std::string native() const { return ""; }
   // Returns why the columns cannot be ingested, or nothing.
   virtual std::string Obstacle(const std::vector<sql::Column>& /*columns*/) const { return ""; }
+  // Cuts a user's statements into the pieces that the driver runs whole.
+  virtual std::vector<std::string> Pieces(const std::string& statements) const {
+    return {statements};
+  }
   virtual arrow::Status Transact(Connection& connection, sql::Session::Step step) const;
   virtual arrow::Status Lock(Connection& /*connection*/, const sql::TableName& /*table*/) const {
     return arrow::Status::OK();
@@ -75,14 +92,19 @@ class Vendor {
   virtual arrow::Result<std::vector<std::string>> ListTables(Connection& connection,
                                                              const sql::TableName& table,
                                                              const std::string& prefix) const;
-  // Refuses values that either lane would change.
-  virtual arrow::Status Check(const arrow::Array& /*values*/, const sql::Column& /*column*/) const {
+  // Refuses values that the lane would change without a word.
+  virtual arrow::Status Check(const std::shared_ptr<arrow::Array>& /*values*/,
+                              const sql::Column& /*column*/, Lane /*lane*/) const {
     return arrow::Status::OK();
   }
-  virtual arrow::Status Ingest(Connection& connection, const sql::LoadRequest& request,
-                               BatchReader& rows) const;
+  // `session` is that of the connection.
+  virtual arrow::Status Ingest(Connection& connection, sql::Session& session,
+                               const sql::LoadRequest& request, BatchReader& rows) const;
 
  protected:
+  // Reads a column as the driver gives it, in the type that its label stands for.
+  Output OutputOf(const arrow::Field& given, const ReadRequest& request) const;
+
   // Returns the schema that the driver gives a query, without reading rows.
   arrow::Result<std::shared_ptr<arrow::Schema>> ResultSchema(Connection& connection,
                                                              const std::string& select) const;

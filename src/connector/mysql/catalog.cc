@@ -49,9 +49,10 @@ constexpr std::string_view kDependents = R"(
                WHERE CAST(p.grantee AS BINARY) = me.grantee AND privilege_type = 'TRIGGER'
                  AND {schema} LIKE table_schema))";
 
-arrow::Result<Rows> Ask(Connection& connection, std::string_view query, const sql::TableName& table) {
-  return connection.Query(sql::Fill(
-      query, {{"schema", TextLiteral(table.schema)}, {"name", TextLiteral(table.name)}}));
+arrow::Result<Rows> Ask(Connection& connection, std::string_view query,
+                        const sql::TableName& table) {
+  return connection.Query(
+      sql::Fill(query, {{"schema", TextLiteral(table.schema)}, {"name", TextLiteral(table.name)}}));
 }
 
 sql::Column ColumnOf(const std::vector<std::string>& row) {
@@ -94,7 +95,8 @@ arrow::Result<CatalogTable> LookUpTable(Connection& connection, const sql::Table
   }
 
   ARROW_ASSIGN_OR_RAISE(Rows found, Ask(connection, kFindTable, table.name));
-  if (found.size() > 1) std::erase_if(found, [&](const auto& row) { return row.at(1) != name.name; });
+  if (found.size() > 1)
+    std::erase_if(found, [&](const auto& row) { return row.at(1) != name.name; });
   if (found.empty()) {
     ARROW_ASSIGN_OR_RAISE(const Rows schemas, Ask(connection, kFindSchema, table.name));
     table.schema_exists = !schemas.empty();

@@ -84,7 +84,8 @@ bool TakeMembers(text::Cursor& cursor, std::vector<std::string>& members) {
   } while (cursor.Take(','));
   // The catalogue escapes some characters, and shows those outside the Basic Plane as "?".
   const auto is_doubtful = [](const std::string& member) {
-    return std::ranges::any_of(member, [](unsigned char c) { return c < ' ' || c == '\\' || c == '?'; });
+    return std::ranges::any_of(member,
+                               [](unsigned char c) { return c < ' ' || c == '\\' || c == '?'; });
   };
   if (std::ranges::any_of(members, is_doubtful)) members.clear();
   return true;
@@ -110,7 +111,8 @@ ColumnType ColumnType::Named(std::string_view name, std::vector<int> sizes) {
 
 std::optional<ColumnType> ColumnType::Parse(std::string_view text) {
   text::Cursor cursor(text);
-  const std::string_view name = cursor.TakeWhile([](char c) { return (c >= 'a' && c <= 'z') || text::IsDigit(c); });
+  const std::string_view name =
+      cursor.TakeWhile([](char c) { return (c >= 'a' && c <= 'z') || text::IsDigit(c); });
   if (std::ranges::count(kKnown, name, &Known::name) == 0) return std::nullopt;
   ColumnType type = Named(name);
   if (cursor.Take('(')) {

@@ -1,15 +1,15 @@
 #include "connector/mysql/connection.h"
 
+#include <algorithm>
+#include <stop_token>
+#include <utility>
+
 #include <errmsg.h>
 #include <fcntl.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include <algorithm>
-#include <stop_token>
-#include <utility>
 
 #include "connector/mysql/result_columns.h"
 #include "core/context.h"
@@ -87,15 +87,37 @@ arrow::Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endp
 }
 
 arrow::Result<Rows> Connection::Query(std::string_view statement) {
-  const std::stop_token stop = context_.stop().stop_requested() ? std::stop_token() : context_.stop();
-  // Killing the statement keeps the session, so that the server says what became of it.
-  const std::stop_callback interrupt(stop, [&] {
-    if (!KillStatement()) HangUp();
+  std::optional<Rows> rows;
+  ARROW_RETURN_NOT_OK(UntilKilled([&] {
+    rows = Run(handle_.get(), statement);
+    return rows.has_value();
+  }));
+  return std::move(*rows);
+}
+
+arrow::Result<int64_t> Connection::ExecuteAll(std::string_view statements) {
+  MYSQL* handle = handle_.get();
+  const auto in_transaction = [&] { return (handle->server_status & SERVER_STATUS_IN_TRANS) != 0; };
+  const bool began_in_transaction = in_transaction();
+  int64_t changed = 0;
+  if (mysql_set_server_option(handle, MYSQL_OPTION_MULTI_STATEMENTS_ON) != 0) return LastError();
+  const arrow::Status status = UntilKilled([&] {
+    int failed = mysql_real_query(handle, statements.data(), statements.size());
+    for (; failed == 0; failed = mysql_next_result(handle)) {
+      if (mysql_field_count(handle) == 0)
+        changed += static_cast<int64_t>(mysql_affected_rows(handle));
+      if (!TakeRows(handle)) return false;
+    }
+    return failed < 0;
   });
-  std::optional<Rows> rows = Run(handle_.get(), statement);
-  if (rows) return std::move(*rows);
-  const arrow::Status error = LastError();
-  return stop.stop_requested() ? context_.CheckStop() : error;
+  const bool restored = mysql_set_server_option(handle, MYSQL_OPTION_MULTI_STATEMENTS_OFF) == 0;
+  ARROW_RETURN_NOT_OK(status);
+  if (!restored) return LastError();
+  if (began_in_transaction && !in_transaction()) {
+    context_.Notice("MySQL has committed the statements, so a failed load would not undo them");
+    ARROW_RETURN_NOT_OK(Execute("START TRANSACTION"));
+  }
+  return changed;
 }
 
 arrow::Result<int64_t> Connection::Execute(std::string_view statement) {
@@ -106,7 +128,9 @@ arrow::Result<int64_t> Connection::Execute(std::string_view statement) {
 arrow::Status Connection::Commit() {
   if (Run(handle_.get(), "COMMIT")) return arrow::Status::OK();
   const arrow::Status error = LastError();
-  return lost_ ? Within("it is not known whether the load was committed", error) : error;
+  if (!lost_) return error;
+  return arrow::Status::IOError("it is not known whether the load was committed: ",
+                                error.message());
 }
 
 arrow::Result<int64_t> Connection::LoadData(std::string_view statement, std::string_view data) {
@@ -211,6 +235,18 @@ void Connection::EndResult() {
   }
 }
 
+arrow::Status Connection::UntilKilled(const std::function<bool()>& call) {
+  const std::stop_token stop =
+      context_.stop().stop_requested() ? std::stop_token() : context_.stop();
+  // The session lives on, so the server says what became of the statement.
+  const std::stop_callback interrupt(stop, [&] {
+    if (!KillStatement()) HangUp();
+  });
+  if (call()) return arrow::Status::OK();
+  const arrow::Status error = LastError();
+  return stop.stop_requested() ? context_.CheckStop() : error;
+}
+
 arrow::Status Connection::UntilHangUp(const std::function<arrow::Status()>& call) {
   ARROW_RETURN_NOT_OK(context_.CheckStop());
   bool hung_up = false;
@@ -255,7 +291,8 @@ arrow::Status Connection::LastError() {
   const char* message = of_statement ? mysql_stmt_error(prepared_) : mysql_error(handle_.get());
   lost_ = lost_ || code == CR_SERVER_LOST || code == CR_SERVER_GONE_ERROR ||
           mysql_get_socket(handle_.get()) < 0;
-  return arrow::Status::IOError("MySQL error ", code, ": ", message);
+  const arrow::Status error = arrow::Status::IOError("MySQL error ", code, ": ", message);
+  return MayPass(code) ? Transient(error) : error;
 }
 
 }  // namespace bowshot::mysql

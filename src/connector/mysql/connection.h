@@ -45,6 +45,8 @@ class Connection {
   // Returns the number of rows changed.
   arrow::Result<int64_t> Execute(std::string_view statement);
   arrow::Result<Rows> Query(std::string_view statement);
+  // Runs several statements. If one of them ends the open transaction, begins another.
+  arrow::Result<int64_t> ExecuteAll(std::string_view statements);
   // Is never interrupted, so that its outcome is known.
   arrow::Status Commit();
 
@@ -67,6 +69,8 @@ class Connection {
  private:
   Connection(Endpoint endpoint, Context& context, Handle handle);
 
+  // Runs `call`, which returns false after an error. A stop interrupts it by killing its statement.
+  arrow::Status UntilKilled(const std::function<bool()>& call);
   // Runs `call`, which a stop interrupts by closing the socket.
   arrow::Status UntilHangUp(const std::function<arrow::Status()>& call);
   // Ends the running statement from a second connection. May be called from any thread.

@@ -28,6 +28,14 @@ constexpr int kLongestKey = 768;
 // Longer VARCHARs soon pass the 65,535 bytes that a row may declare.
 constexpr int kLongestVarchar = 1024;
 
+constexpr std::string_view kListTables =
+    "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_schema "
+    "NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')";
+
+constexpr std::string_view kListIndexes =
+    "SELECT index_name, non_unique = 0, column_name FROM information_schema.statistics "
+    "WHERE table_schema = {schema} AND table_name = {name} ORDER BY seq_in_index";
+
 ColumnType IntegerColumn(const arrow::DataType& type) {
   const int width = type.byte_width();
   ColumnType column = ColumnType::Named(width == 1   ? "tinyint"
@@ -93,7 +101,8 @@ std::optional<ColumnType> LabelledColumn(const arrow::Field& field, bool key) {
   const bool spatial = type->family == Family::kBytes && !sized && !type->name.ends_with("blob");
   if (!holds_field || type->family == Family::kNull || type->name == "vector") return std::nullopt;
   if (type->family != Family::kText && type->family != Family::kBytes) return type;
-  if (sized ? type->size() <= (key ? kLongestKey : kLongestVarchar) : listed || spatial) return type;
+  if (sized ? type->size() <= (key ? kLongestKey : kLongestVarchar) : listed || spatial)
+    return type;
   return std::nullopt;
 }
 
@@ -101,7 +110,8 @@ sql::Column NewColumn(const std::shared_ptr<arrow::Field>& field, bool key,
                       const std::string& collation) {
   std::optional<ColumnType> type = LabelledColumn(*field, key);
   if (!type) type = ColumnFor(*field->type(), key);
-  if (!type) type = key ? ColumnType::Named("varchar", {kKeyLength}) : ColumnType::Named("longtext");
+  if (!type)
+    type = key ? ColumnType::Named("varchar", {kKeyLength}) : ColumnType::Named("longtext");
 
   sql::Column column{.field = field->WithType(type->StoredAs()), .type_name = type->ToSql()};
   if (type->family == Family::kText) column.type_name += " COLLATE " + collation;
@@ -132,7 +142,8 @@ std::string Exact(const std::string& expression, const sql::Column& column) {
   const arrow::DataType& type = *column.field->type();
   if (!IsText(type) && !IsJson(type) && type.id() != Type::BINARY) return expression;
   const std::string bytes = "CAST(" + expression + " AS BINARY)";
-  return column.max_length > 0 && column.max_length <= kLongestKey ? bytes : "SHA2(" + bytes + ", 256)";
+  return column.max_length > 0 && column.max_length <= kLongestKey ? bytes
+                                                                   : "SHA2(" + bytes + ", 256)";
 }
 
 // A wider TIMESTAMP would be a DATETIME, which other sessions no longer see in their own zone.
@@ -166,6 +177,8 @@ sql::Dialect MakeDialect(std::string collation) {
       .widen_column = "ALTER TABLE {table} MODIFY COLUMN {column} {type} {attributes}",
       .create_index = "CREATE INDEX bowshot_key ON {table} ({columns})",
       .update_form = sql::Dialect::UpdateForm::kJoin,
+      .list_tables = kListTables,
+      .list_indexes = kListIndexes,
   };
 }
 

@@ -1,13 +1,5 @@
 #include "connector/mysql/login.h"
 
-#include <errmsg.h>
-#include <mysql.h>
-#include <openssl/ssl.h>
-#include <openssl/x509v3.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -15,6 +7,15 @@
 #include <cstring>
 #include <mutex>
 #include <string>
+
+#include <errmsg.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "core/error.h"
 
@@ -116,7 +117,7 @@ class Waiter {
     } while (ready < 0 && errno == EINTR);
     if (ready < 0) return SystemError("cannot wait for the server");
     if (fds[1].revents != 0) return arrow::Status::Cancelled("stopped");
-    if (ready == 0) return arrow::Status::IOError("no answer within connect-timeout");
+    if (ready == 0) return Transient(arrow::Status::IOError("no answer within connect-timeout"));
     return wanted & (MYSQL_WAIT_READ | MYSQL_WAIT_WRITE);
   }
 
@@ -159,8 +160,9 @@ arrow::Status Connect(Login& login, const std::stop_token& stop) {
   if (!login.certificate_fault.empty()) {
     return arrow::Status::IOError("the server's certificate is refused: ", login.certificate_fault);
   }
-  return connected != nullptr ? arrow::Status::OK()
-                              : arrow::Status::IOError(mysql_error(login.handle));
+  if (connected != nullptr) return arrow::Status::OK();
+  const arrow::Status error = arrow::Status::IOError(mysql_error(login.handle));
+  return MayPass(mysql_errno(login.handle)) ? Transient(error) : error;
 }
 
 }  // namespace
@@ -180,6 +182,13 @@ arrow::Result<Handle> LogIn(const Endpoint& endpoint, const std::stop_token& sto
   current_login = nullptr;
   ARROW_RETURN_NOT_OK(Within("cannot connect to MySQL", status));
   return handle;
+}
+
+bool MayPass(unsigned int code) {
+  constexpr unsigned int kPassing[] = {
+      CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR, CR_SERVER_GONE_ERROR, CR_SERVER_LOST,
+      ER_CON_COUNT_ERROR,  ER_SERVER_SHUTDOWN, ER_LOCK_WAIT_TIMEOUT, ER_LOCK_DEADLOCK};
+  return std::ranges::count(kPassing, code) > 0;
 }
 
 void ServeLocalData(st_mysql* handle, std::string_view* data) {

@@ -9,7 +9,8 @@ const Connector& MySqlConnector() {
   static const Connector connector{.pushdown = true,
                                    .options = {mysql::SourceOptions()},
                                    .open_source = mysql::OpenSource,
-                                   .open_target = mysql::OpenTarget};
+                                   .open_target = mysql::OpenTarget,
+                                   .open_catalog = mysql::OpenCatalog};
   return connector;
 }
 

@@ -1,10 +1,10 @@
 #include "connector/mysql/result_columns.h"
 
-#include <mysql.h>
-
 #include <algorithm>
 #include <span>
 #include <string_view>
+
+#include <mysql.h>
 
 namespace bowshot::mysql {
 namespace {

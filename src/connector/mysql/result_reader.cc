@@ -38,8 +38,8 @@ arrow::Result<std::unique_ptr<BatchReader>> ReadResult(std::shared_ptr<Connectio
                                                        std::string_view select, Protocol protocol,
                                                        InvalidDates policy, Context& context) {
   ARROW_ASSIGN_OR_RAISE(const auto columns, connection->Start(select, protocol));
-  return std::make_unique<ResultReader>(std::move(connection), RowDecoder(columns, protocol, policy),
-                                        context);
+  return std::make_unique<ResultReader>(std::move(connection),
+                                        RowDecoder(columns, protocol, policy), context);
 }
 
 }  // namespace bowshot::mysql

@@ -72,7 +72,8 @@ struct Moment {
     const auto part = [&](size_t at, size_t count) -> int64_t {
       return static_cast<int64_t>(LittleEndian(bytes, at, count));
     };
-    return {false, part(0, 2), part(2, 1), part(3, 1), part(4, 1), part(5, 1), part(6, 1), part(7, 4)};
+    return {false,      part(0, 2), part(2, 1), part(3, 1),
+            part(4, 1), part(5, 1), part(6, 1), part(7, 4)};
   }
 
   static Moment OfBinaryTime(std::string_view bytes) {
@@ -209,9 +210,10 @@ void RowDecoder::AppendNull(Column& column) const {
 
 arrow::Status RowDecoder::AppendMoment(Column& column, std::string_view value) {
   const bool has_date = column.store != Store::kTime;
-  const std::optional<Moment> moment = protocol_ == Protocol::kText ? Moment::OfText(value, has_date)
-                                       : has_date                   ? Moment::OfBinaryDate(value)
-                                                                    : Moment::OfBinaryTime(value);
+  const std::optional<Moment> moment = protocol_ == Protocol::kText
+                                           ? Moment::OfText(value, has_date)
+                                       : has_date ? Moment::OfBinaryDate(value)
+                                                  : Moment::OfBinaryTime(value);
   if (!moment) return Malformed();
   if (!has_date) {
     column.values.Append(moment->ClockMicros());

@@ -27,7 +27,8 @@ arrow::Result<std::unique_ptr<SharedSnapshot>> SharedSnapshot::Take(Connection& 
                                                                     const Endpoint& endpoint,
                                                                     const std::string& table,
                                                                     int count, Context& context) {
-  const auto decline = [&](const std::string& reason) -> arrow::Result<std::unique_ptr<SharedSnapshot>> {
+  const auto decline =
+      [&](const std::string& reason) -> arrow::Result<std::unique_ptr<SharedSnapshot>> {
     ARROW_RETURN_NOT_OK(context.CheckStop());
     context.Notice("reading " + table + " over one connection: " + reason);
     return nullptr;
@@ -43,7 +44,8 @@ arrow::Result<std::unique_ptr<SharedSnapshot>> SharedSnapshot::Take(Connection& 
   ARROW_RETURN_NOT_OK(coordinator.Execute(kBeforeLock));
   arrow::Status taken = coordinator.Execute("LOCK TABLES " + table + " READ").status();
   for (const auto& connection : snapshot->idle_) {
-    if (taken.ok()) taken = connection->Execute("START TRANSACTION WITH CONSISTENT SNAPSHOT").status();
+    if (taken.ok())
+      taken = connection->Execute("START TRANSACTION WITH CONSISTENT SNAPSHOT").status();
   }
   // That this succeeds shows that the session, and so the lock, has lasted.
   ARROW_RETURN_NOT_OK(coordinator.Execute("UNLOCK TABLES"));

@@ -13,7 +13,8 @@
 namespace bowshot::mysql {
 
 // Opens a connection that can only read.
-arrow::Result<std::unique_ptr<Connection>> OpenForReading(const Endpoint& endpoint, Context& context);
+arrow::Result<std::unique_ptr<Connection>> OpenForReading(const Endpoint& endpoint,
+                                                          Context& context);
 
 // Connections that all see one InnoDB table as it was at the same moment. Thread-safe.
 //

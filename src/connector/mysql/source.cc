@@ -65,7 +65,8 @@ class MySqlSource final : public Source {
     for (const ResultColumn& column : columns) all_fields_.push_back(FieldOf(column));
     ARROW_ASSIGN_OR_RAISE(const auto picked, sql::PickColumns(all_fields_, request));
     all_picked_ = request.columns.empty();
-    for (const int i : picked) outputs_.push_back(OutputOf(all_fields_[i], columns[i].type, request));
+    for (const int i : picked)
+      outputs_.push_back(OutputOf(all_fields_[i], columns[i].type, request));
     return arrow::Status::OK();
   }
 
@@ -97,7 +98,8 @@ class MySqlSource final : public Source {
 
     ARROW_ASSIGN_OR_RAISE(const auto ranges, ShareTable(select));
     ReadPlan plan{.statements = {select.ToSql(dialect_)}};
-    if (ranges.empty()) plan.splits.push_back({plan.statements[0], "all rows", catalog_.data_bytes});
+    if (ranges.empty())
+      plan.splits.push_back({plan.statements[0], "all rows", catalog_.data_bytes});
     for (const std::string& condition : ranges) {
       select.conditions = {condition};
       plan.splits.push_back(
@@ -107,6 +109,7 @@ class MySqlSource final : public Source {
   }
 
   arrow::Result<std::unique_ptr<BatchReader>> Open(const Split& split) override {
+    context_.Debug(split.token);
     std::shared_ptr<Connection> connection = connection_;
     if (snapshot_ != nullptr) {
       ARROW_ASSIGN_OR_RAISE(connection, snapshot_->Borrow());
@@ -177,7 +180,8 @@ class MySqlSource final : public Source {
     Output output{field, type};
     const std::string name = dialect_.Quote(field->name());
     const auto declared = FindColumn(request.declared, field->name());
-    const arrow::Type::type wanted = declared ? request.declared[*declared]->type()->id() : arrow::Type::NA;
+    const arrow::Type::type wanted =
+        declared ? request.declared[*declared]->type()->id() : arrow::Type::NA;
     const bool dated = type.family == Family::kDate || type.family == Family::kDateTime;
     if (dated && wanted == arrow::Type::STRING) {
       output.field = arrow::field(field->name(), arrow::utf8(), field->nullable());
@@ -186,8 +190,10 @@ class MySqlSource final : public Source {
       output.field = arrow::field(field->name(), arrow::binary(), field->nullable());
       output.expression = "CAST(CONVERT(" + name + " USING utf8mb4) AS BINARY)";
     } else if (dated && !field->nullable()) {
-      output.misfit = sql::Fill("COALESCE(DAY({c}) = 0 OR DAY({c}) > DAY(LAST_DAY({c})) OR "
-                                "MONTH({c}) = 0, 1)", {{"c", name}});
+      output.misfit = sql::Fill(
+          "COALESCE(DAY({c}) = 0 OR DAY({c}) > DAY(LAST_DAY({c})) OR "
+          "MONTH({c}) = 0, 1)",
+          {{"c", name}});
       output.wider = field->WithNullable(true);
     } else if (type.family == Family::kTime && !declared) {
       output.field = field->WithType(arrow::time64(arrow::TimeUnit::MICRO));
@@ -244,7 +250,8 @@ class MySqlSource final : public Source {
                                {{"i", std::to_string(i)}, {"count", std::to_string(count)}}));
     }
     const std::string query = sql::Fill(
-        "SELECT {cuts} FROM (SELECT MIN({key}) + 0.0 AS low, MAX({key}) + 0.0 AS high FROM {table}) "
+        "SELECT {cuts} FROM (SELECT MIN({key}) + 0.0 AS low, MAX({key}) + 0.0 AS high FROM "
+        "{table}) "
         "bounds, (SELECT 1 FROM {table} LIMIT {rows}, 1) large",
         {{"cuts", Join(cuts, ", ")},
          {"key", key},

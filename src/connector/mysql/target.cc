@@ -13,6 +13,7 @@
 #include "connector/mysql/value_checks.h"
 #include "core/context.h"
 #include "core/strings.h"
+#include "sql/catalog.h"
 #include "sql/insert.h"
 #include "sql/target.h"
 
@@ -50,7 +51,8 @@ class CheckedRows final : public BatchReader {
 
 class MySqlSession final : public sql::Session {
  public:
-  MySqlSession(std::unique_ptr<Connection> connection, const sql::Dialect& dialect, Context& context)
+  MySqlSession(std::unique_ptr<Connection> connection, const sql::Dialect& dialect,
+               Context& context)
       : connection_(std::move(connection)), dialect_(dialect), context_(context) {}
 
   arrow::Result<int64_t> Execute(const std::string& statement) override {
@@ -59,6 +61,10 @@ class MySqlSession final : public sql::Session {
       ARROW_RETURN_NOT_OK(connection_->CheckWarnings());
     }
     return changed;
+  }
+
+  arrow::Result<int64_t> ExecuteAll(const std::string& statements) override {
+    return connection_->ExecuteAll(statements);
   }
 
   arrow::Status Transact(Step step) override {
@@ -95,7 +101,8 @@ class MySqlSession final : public sql::Session {
         "CONCAT('bowshot.', SHA2(LOWER(" + TextLiteral(table.ToString()) + "), 224))";
     while (true) {
       ARROW_RETURN_NOT_OK(context_.CheckStop());
-      ARROW_ASSIGN_OR_RAISE(const Rows got, connection_->Query("SELECT GET_LOCK(" + name + ", 86400)"));
+      ARROW_ASSIGN_OR_RAISE(const Rows got,
+                            connection_->Query("SELECT GET_LOCK(" + name + ", 86400)"));
       if (got.at(0).at(0) == "1") return arrow::Status::OK();
     }
   }
@@ -104,8 +111,9 @@ class MySqlSession final : public sql::Session {
     std::vector<ResultColumn> columns;
     columns.reserve(request.columns.size());
     for (const sql::Column& column : request.columns) {
-      columns.push_back({column.field->name(), ColumnType::Parse(column.type_name)
-                                                   .value_or(ColumnType::Named("longtext"))});
+      columns.push_back(
+          {column.field->name(),
+           ColumnType::Parse(column.type_name).value_or(ColumnType::Named("longtext"))});
     }
     CheckedRows checked(rows, columns, *connection_);
     if (request.lane == Lane::kRows) return sql::InsertRows(*this, dialect_, request, checked);
@@ -130,7 +138,8 @@ class MySqlSession final : public sql::Session {
       // LOCAL turns errors into warnings, and skips rows whose key is taken.
       ARROW_ASSIGN_OR_RAISE(const int64_t stored, connection_->LoadData(statement, data.view()));
       ARROW_RETURN_NOT_OK(connection_->CheckWarnings());
-      if (stored != count) return arrow::Status::IOError("MySQL stored ", stored, " of ", count, " rows");
+      if (stored != count)
+        return arrow::Status::IOError("MySQL stored ", stored, " of ", count, " rows");
       data.clear();
       count = 0;
     }
@@ -194,6 +203,11 @@ arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
   ARROW_ASSIGN_OR_RAISE(Endpoint endpoint, Endpoint::Parse(location));
   return sql::MakeTarget(std::make_unique<MySqlDatabase>(std::move(endpoint), context), request,
                          context);
+}
+
+arrow::Result<std::unique_ptr<Catalog>> OpenCatalog(const Location& location, Context& context) {
+  ARROW_ASSIGN_OR_RAISE(Endpoint endpoint, Endpoint::Parse(location));
+  return sql::MakeCatalog(std::make_unique<MySqlDatabase>(std::move(endpoint), context));
 }
 
 }  // namespace bowshot::mysql

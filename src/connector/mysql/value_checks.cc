@@ -31,9 +31,10 @@ arrow::Status Require(const arrow::Array& values, const ResultColumn& column, co
     if (fits(typed.GetView(row)) || typed.IsNull(row)) continue;
     ARROW_ASSIGN_OR_RAISE(const auto shown, FormatValues(*values.Slice(row, 1)));
     const std::string_view text = static_cast<const arrow::StringArray&>(*shown).GetView(0);
-    return Refusal(column.name, IsText(*values.type()) ? Quote(text, '\'') : text,
-                   "does not fit MySQL's " + column.type.ToSql(),
-                   IsText(*values.type()) ? "Give the target's column a type that holds it" : kAsText);
+    return Refusal(
+        column.name, IsText(*values.type()) ? Quote(text, '\'') : text,
+        "does not fit MySQL's " + column.type.ToSql(),
+        IsText(*values.type()) ? "Give the target's column a type that holds it" : kAsText);
   }
   return arrow::Status::OK();
 }
@@ -68,8 +69,8 @@ arrow::Status CheckTexts(const arrow::Array& values, const ResultColumn& column)
   if (type.name == "enum" && !type.members.empty()) {
     // The server would take 'A' for 'a', and '2' for the second member.
     const std::set<std::string_view> members(type.members.begin(), type.members.end());
-    return Require<arrow::StringArray>(values, column,
-                                       [&](std::string_view text) { return members.contains(text); });
+    return Require<arrow::StringArray>(
+        values, column, [&](std::string_view text) { return members.contains(text); });
   }
   if (type.name != "char") return arrow::Status::OK();
   // CHAR drops trailing spaces, which loses nothing only where they pad the value to its length.
@@ -85,21 +86,23 @@ bool SameNumber(std::string_view a, std::string_view b) {
   if (!first || !second) return false;
   const text::Numeral x = first->Trimmed();
   const text::Numeral y = second->Trimmed();
-  const auto digits = [](const text::Numeral& n) { return std::string(n.whole).append(n.fraction); };
+  const auto digits = [](const text::Numeral& n) {
+    return std::string(n.whole).append(n.fraction);
+  };
   return digits(x) == digits(y) && (x.digits() == 0 || x.scale() == y.scale());
 }
 
 // The server's parser is not correctly rounded, so only it can say which numbers survive.
 arrow::Status CheckNumbers(std::span<const std::string> numbers, const ResultColumn& column,
                            Connection& connection) {
-  ARROW_ASSIGN_OR_RAISE(const Rows rows,
-                        connection.Query("SELECT JSON_EXTRACT('[" + Join(numbers, ",") + "]', '$')"));
+  ARROW_ASSIGN_OR_RAISE(const Rows rows, connection.Query("SELECT JSON_EXTRACT('[" +
+                                                          Join(numbers, ",") + "]', '$')"));
   const std::string_view list = rows.at(0).at(0);
   const std::vector<std::string> stored = SplitList(list.substr(1, list.size() - 2));
   for (size_t i = 0; i < numbers.size(); ++i) {
     if (SameNumber(numbers[i], stored.at(i))) continue;
-    return Refusal(column.name, numbers[i], "in a document would become " + stored[i] + " in MySQL's JSON",
-                   kAsText);
+    return Refusal(column.name, numbers[i],
+                   "in a document would become " + stored[i] + " in MySQL's JSON", kAsText);
   }
   return arrow::Status::OK();
 }
@@ -144,7 +147,8 @@ arrow::Status CheckValues(const arrow::Array& values, const ResultColumn& column
         return column.type.family != Family::kYear || year == 0 || year > 1900;
       });
     default:
-      return IsJson(*values.type()) ? CheckDocuments(values, column, connection) : arrow::Status::OK();
+      return IsJson(*values.type()) ? CheckDocuments(values, column, connection)
+                                    : arrow::Status::OK();
   }
 }
 

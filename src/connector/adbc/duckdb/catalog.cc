@@ -35,10 +35,12 @@ constexpr std::string_view kConstraints = R"(
   WHERE {here} AND table_name = {name} AND constraint_type <> 'NOT NULL'
   UNION ALL SELECT 1 FROM duckdb_indexes() WHERE {here} AND table_name = {name})";
 
-arrow::Result<Rows> Ask(Connection& connection, std::string_view query, const sql::TableName& table) {
-  const std::string here =
-      sql::Fill(kHere, {{"catalog", Quote(table.catalog, '\'')}, {"schema", Quote(table.schema, '\'')}});
-  return connection.QueryText(sql::Fill(query, {{"here", here}, {"name", Quote(table.name, '\'')}}));
+arrow::Result<Rows> Ask(Connection& connection, std::string_view query,
+                        const sql::TableName& table) {
+  const std::string here = sql::Fill(
+      kHere, {{"catalog", Quote(table.catalog, '\'')}, {"schema", Quote(table.schema, '\'')}});
+  return connection.QueryText(
+      sql::Fill(query, {{"here", here}, {"name", Quote(table.name, '\'')}}));
 }
 
 }  // namespace
@@ -53,17 +55,19 @@ arrow::Result<sql::Table> DescribeTable(Connection& connection, const sql::Table
 
   ARROW_ASSIGN_OR_RAISE(const Rows columns, Ask(connection, kColumns, table.name));
   if (columns.empty()) {
-    ARROW_ASSIGN_OR_RAISE(const Rows schemas,
-                          Ask(connection, "SELECT 1 FROM duckdb_schemas() WHERE {here}", table.name));
+    ARROW_ASSIGN_OR_RAISE(
+        const Rows schemas,
+        Ask(connection, "SELECT 1 FROM duckdb_schemas() WHERE {here}", table.name));
     table.schema_exists = !schemas.empty();
     return table;
   }
   table.exists = true;
   table.name = {columns[0].at(0), columns[0].at(1), columns[0].at(2)};
   for (const auto& row : columns) {
-    table.columns.push_back({.field = arrow::field(row.at(3), ParseTypeName(row.at(4)).holds, row.at(5) == "true"),
-                             .type_name = row.at(4),
-                             .generated = row.at(6) == "true"});
+    table.columns.push_back(
+        {.field = arrow::field(row.at(3), ParseTypeName(row.at(4)).holds, row.at(5) == "true"),
+         .type_name = row.at(4),
+         .generated = row.at(6) == "true"});
   }
   ARROW_ASSIGN_OR_RAISE(const Rows key, Ask(connection, kPrimaryKey, table.name));
   for (const auto& row : key) table.primary_key.push_back(row.at(0));

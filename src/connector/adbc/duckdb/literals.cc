@@ -41,24 +41,28 @@ std::string_view InfinityAt(const arrow::Array& values, int64_t row) {
 
 arrow::Result<sql::Literals> TextLiterals(const arrow::Array& values) {
   ARROW_ASSIGN_OR_RAISE(const auto texts, FormatValues(values));
-  const std::string type = TypeName(*values.type());
+  // Such a decimal may be for HUGEINT or for UHUGEINT, so the column is left to decide.
+  const std::string cast =
+      values.type_id() == Type::DECIMAL256 ? "" : "::" + TypeName(*values.type());
   return Each(values, [&](int64_t row) {
     std::string_view text = values.type_id() == Type::DATE32      ? InfinityAt<int32_t>(values, row)
                             : values.type_id() == Type::TIMESTAMP ? InfinityAt<int64_t>(values, row)
                                                                   : "";
     if (text.empty()) text = static_cast<const arrow::StringArray&>(*texts).GetView(row);
     const bool has_nul = text.find('\0') != std::string_view::npos;
-    return (has_nul ? "decode(" + BlobLiteral(text) + ")" : Quote(text, '\'')) + "::" + type;
+    return (has_nul ? "decode(" + BlobLiteral(text) + ")" : Quote(text, '\'')) + cast;
   });
 }
 
-arrow::Result<sql::Literals> ListLiterals(const arrow::ListArray& lists, const arrow::Field& field) {
+arrow::Result<sql::Literals> ListLiterals(const arrow::ListArray& lists,
+                                          const arrow::Field& field) {
   const int32_t first = lists.value_offset(0);
   const auto entries = lists.values()->Slice(first, lists.value_offset(lists.length()) - first);
   const bool is_map = lists.type_id() == Type::MAP;
   ARROW_ASSIGN_OR_RAISE(const sql::Literals items, Literals(*entries, field));
   return Each(lists, [&](int64_t row) {
-    const auto own = std::span(items).subspan(lists.value_offset(row) - first, lists.value_length(row));
+    const auto own =
+        std::span(items).subspan(lists.value_offset(row) - first, lists.value_length(row));
     if (!is_map) return "[" + Join(own, ", ") + "]";
     return own.empty() ? "MAP {}" : "map_from_entries([" + Join(own, ", ") + "])";
   });

@@ -120,7 +120,8 @@ class Parser {
     const auto key = TakeType(depth + 1);
     const auto item = key && in_.Take(", ") ? TakeType(depth + 1) : std::nullopt;
     if (!item || !in_.Take(')')) return std::nullopt;
-    return ParsedType{arrow::map(key->holds, item->holds), "MAP(" + key->name + ", " + item->name + ")"};
+    return ParsedType{arrow::map(key->holds, item->holds),
+                      "MAP(" + key->name + ", " + item->name + ")"};
   }
 
   std::optional<ParsedType> TakeMembers(const std::string& kind, int depth) {
@@ -200,7 +201,8 @@ std::string TypeName(const arrow::DataType& type) {
     case Type::LIST:
       return TypeName(*type.field(0)->type()) + "[]";
     case Type::MAP:
-      for (const auto& field : type.field(0)->type()->fields()) parts.push_back(TypeName(*field->type()));
+      for (const auto& field : type.field(0)->type()->fields())
+        parts.push_back(TypeName(*field->type()));
       return "MAP(" + Join(parts, ", ") + ")";
     case Type::STRUCT:
       for (const auto& field : type.fields()) {
@@ -209,7 +211,8 @@ std::string TypeName(const arrow::DataType& type) {
       return "STRUCT(" + Join(parts, ", ") + ")";
     case Type::DECIMAL128: {
       const auto& decimal = static_cast<const arrow::DecimalType&>(type);
-      return "DECIMAL(" + std::to_string(decimal.precision()) + "," + std::to_string(decimal.scale()) + ")";
+      return "DECIMAL(" + std::to_string(decimal.precision()) + "," +
+             std::to_string(decimal.scale()) + ")";
     }
     default:
       const auto flat = std::ranges::find_if(

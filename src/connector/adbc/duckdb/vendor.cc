@@ -13,8 +13,8 @@
 #include "connector/adbc/duckdb/catalog.h"
 #include "connector/adbc/duckdb/types.h"
 #include "connector/adbc/nested.h"
+#include "connector/adbc/readers.h"
 #include "connector/adbc/reading.h"
-#include "connector/adbc/transform.h"
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -32,7 +32,23 @@ constexpr int64_t kRowGroupRows = 122'880;
 
 // The driver turns microseconds into nanoseconds without a check. This is the last safe hour.
 constexpr std::string_view kLongInterval = "abs(hour({c})) > 2562046";
-constexpr std::string_view kHoldsLongInterval = R"(regexp_matches({c}::VARCHAR, '\d{7}:\d\d:\d\d'))";
+constexpr std::string_view kHoldsLongInterval =
+    R"(regexp_matches({c}::VARCHAR, '\d{7}:\d\d:\d\d'))";
+
+constexpr std::string_view kListTables =
+    "SELECT table_schema, table_name, table_type FROM information_schema.tables "
+    "WHERE table_catalog = current_database()";
+
+// An index lists its columns as the text of a list of SQL expressions.
+constexpr std::string_view kListIndexes = R"sql(
+  SELECT name, is_unique::INTEGER AS is_unique, unnest(columns) AS column_name FROM (
+    SELECT database_name, schema_name, table_name, index_name AS name, is_unique,
+           [replace(regexp_replace(c, '^"(.*)"$', '\1'), '""', '"')
+            FOR c IN expressions::VARCHAR[]] AS columns
+    FROM duckdb_indexes()
+    UNION ALL SELECT database_name, schema_name, table_name, constraint_name, true, constraint_column_names
+    FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE'))
+  WHERE database_name = current_database() AND schema_name = {schema} AND table_name = {name})sql";
 
 arrow::Result<sql::Column> NewColumn(const std::shared_ptr<arrow::Field>& field, bool /*key*/) {
   const auto column = [&](const TypePtr& type, std::string name) {
@@ -60,7 +76,8 @@ std::string Ordered(const std::string& expression, const arrow::Field& field) {
 // DuckDB holds one month equal to 30 days, and -0.0 to 0.0.
 std::string Exact(const std::string& expression, const sql::Column& column) {
   const arrow::Type::type id = column.field->type()->id();
-  if (id == arrow::Type::INTERVAL_MONTH_DAY_NANO || arrow::is_nested(id)) return expression + "::VARCHAR";
+  if (id == arrow::Type::INTERVAL_MONTH_DAY_NANO || arrow::is_nested(id))
+    return expression + "::VARCHAR";
   return Ordered(expression, *column.field);
 }
 
@@ -76,12 +93,22 @@ sql::Dialect MakeDialect() {
           .scratch_schema = "temp",
           .add_primary_key = "ALTER TABLE {table} ADD PRIMARY KEY ({columns})",
           .widen_column = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type}",
-          .update_form = sql::Dialect::UpdateForm::kFrom};
+          .update_form = sql::Dialect::UpdateForm::kFrom,
+          .list_tables = kListTables,
+          .list_indexes = kListIndexes};
 }
 
 bool Holds(const TypePtr& type, arrow::Type::type id) {
-  return type->id() == id ||
-         std::ranges::any_of(type->fields(), [&](const auto& field) { return Holds(field->type(), id); });
+  return type->id() == id || std::ranges::any_of(type->fields(), [&](const auto& field) {
+           return Holds(field->type(), id);
+         });
+}
+
+// DuckDB's own text can say what Arrow cannot, such as infinity.
+TypePtr WithTimesAsText(const TypePtr& type) {
+  return MapLeaves(type, [](const TypePtr& leaf) {
+    return arrow::is_temporal(leaf->id()) || arrow::is_interval(leaf->id()) ? arrow::utf8() : leaf;
+  });
 }
 
 class DuckDb final : public Vendor {
@@ -94,14 +121,15 @@ class DuckDb final : public Vendor {
     return connection.Execute("SET TimeZone = 'UTC'").status();
   }
 
-  arrow::Result<sql::Table> Describe(Connection& connection, const sql::TableName& name) const override {
+  arrow::Result<sql::Table> Describe(Connection& connection,
+                                     const sql::TableName& name) const override {
     return DescribeTable(connection, name);
   }
 
   std::string Resource(const Settings& settings, const sql::TableName& table) const override {
-    const auto path = settings.database.find("path");
-    if (path == settings.database.end()) return Vendor::Resource(settings, table);
-    return "duckdb://" + path->second + "#" + Quote(Lower(table.schema)) + "." + Quote(Lower(table.name));
+    if (settings.file.empty()) return Vendor::Resource(settings, table);
+    return "duckdb://" + settings.file + "#" + Quote(Lower(table.schema)) + "." +
+           Quote(Lower(table.name));
   }
 
   arrow::Result<std::vector<Output>> Outputs(Connection& connection, const std::string& select,
@@ -109,12 +137,13 @@ class DuckDb final : public Vendor {
                                              const ReadRequest& request) const override {
     // As a subquery it can only be a SELECT: the driver would run any statements before the last.
     const std::string from = sql::Select::Of(dialect(), {.query = select}, {}).from;
-    ARROW_ASSIGN_OR_RAISE(const Rows described, connection.QueryText("DESCRIBE SELECT * FROM " + from));
+    ARROW_ASSIGN_OR_RAISE(const Rows described,
+                          connection.QueryText("DESCRIBE SELECT * FROM " + from));
     std::vector<Output> outputs;
     for (const auto& row : described) {
       const auto held = FindColumn(sql::FieldsOf(table.columns), row.at(0));
       const bool nullable = !held || table.columns[*held].field->nullable();
-      outputs.push_back(OutputOf(row.at(0), row.at(1), nullable, request));
+      outputs.push_back(ExactOutput(row.at(0), row.at(1), nullable, request));
     }
     return outputs;
   }
@@ -147,13 +176,16 @@ class DuckDb final : public Vendor {
     using Step = sql::Session::Step;
     // COMMIT would report success for a transaction that has been aborted.
     if (step == Step::kCommit) ARROW_RETURN_NOT_OK(connection.Execute("SELECT 1"));
-    const char* statement = step == Step::kBegin ? "BEGIN" : step == Step::kCommit ? "COMMIT" : "ROLLBACK";
+    const char* statement = step == Step::kBegin    ? "BEGIN"
+                            : step == Step::kCommit ? "COMMIT"
+                                                    : "ROLLBACK";
     return connection.Execute(statement).status();
   }
 
-  arrow::Status Check(const arrow::Array& values, const sql::Column& column) const override {
-    if (!Holds(values.type(), arrow::Type::INTERVAL_MONTH_DAY_NANO)) return arrow::Status::OK();
-    return VisitLeaves(values, [&](const arrow::Array& leaf) {
+  arrow::Status Check(const ArrayPtr& values, const sql::Column& column,
+                      Lane /*lane*/) const override {
+    if (!Holds(values->type(), arrow::Type::INTERVAL_MONTH_DAY_NANO)) return arrow::Status::OK();
+    return VisitLeaves(*values, [&](const arrow::Array& leaf) {
       if (leaf.type_id() != arrow::Type::INTERVAL_MONTH_DAY_NANO) return arrow::Status::OK();
       for (const auto span : static_cast<const arrow::MonthDayNanoIntervalArray&>(leaf)) {
         if (!span || span->nanoseconds % 1000 == 0) continue;
@@ -166,8 +198,8 @@ class DuckDb final : public Vendor {
 
   // The driver appends by position, and hides the error of a violated constraint. So whatever is
   // not a plain append goes through a temporary table.
-  arrow::Status Ingest(Connection& connection, const sql::LoadRequest& request,
-                       BatchReader& rows) const override {
+  arrow::Status Ingest(Connection& connection, sql::Session& /*session*/,
+                       const sql::LoadRequest& request, BatchReader& rows) const override {
     std::vector<sql::Column> carried = request.columns;
     for (sql::Column& column : carried) {
       column.field = arrow::field(column.field->name(), Transported(column.field->type()));
@@ -186,8 +218,10 @@ class DuckDb final : public Vendor {
     const std::string quoted = dialect().Quote(interim);
     std::vector<std::string> definitions;
     definitions.reserve(carried.size());
-    for (const auto& column : carried) definitions.push_back(Quote(column.field->name()) + " " + column.type_name);
-    ARROW_RETURN_NOT_OK(connection.Execute("CREATE TEMPORARY TABLE " + quoted + " (" + Join(definitions, ", ") + ")"));
+    for (const auto& column : carried)
+      definitions.push_back(Quote(column.field->name()) + " " + column.type_name);
+    ARROW_RETURN_NOT_OK(connection.Execute("CREATE TEMPORARY TABLE " + quoted + " (" +
+                                           Join(definitions, ", ") + ")"));
     ARROW_RETURN_NOT_OK(Append(connection, interim, carried, rows));
     ARROW_RETURN_NOT_OK(connection.Execute(sql::InsertInto(dialect(), table.name, request.columns) +
                                            " SELECT * FROM " + quoted));
@@ -195,20 +229,20 @@ class DuckDb final : public Vendor {
   }
 
  private:
-  Output OutputOf(const std::string& name, const std::string& type_name, bool nullable,
-                  const ReadRequest& request) const {
+  Output ExactOutput(const std::string& name, const std::string& type_name, bool nullable,
+                     const ReadRequest& request) const {
     ParsedType type = ParseTypeName(type_name);
     const auto declared = FindColumn(request.declared, name);
-    const bool as_text = declared && IsText(*request.declared[*declared]->type()) &&
-                         (arrow::is_temporal(type.holds->id()) || arrow::is_interval(type.holds->id()));
-    if (as_text) return {arrow::field(name, arrow::utf8(), nullable), Quote(name) + "::VARCHAR"};
+    if (declared && IsText(*request.declared[*declared]->type()))
+      type.holds = WithTimesAsText(type.holds);
 
     Output output{arrow::field(name, type.holds, nullable)};
     const std::string carried = TypeName(*Transported(type.holds));
     if (carried != type.name) output.expression = "CAST(" + Quote(name) + " AS " + carried + ")";
     if (Holds(type.holds, arrow::Type::INTERVAL_MONTH_DAY_NANO)) {
       const auto test = arrow::is_nested(type.holds->id()) ? kHoldsLongInterval : kLongInterval;
-      const std::string message = "column " + Quote(name) + " holds an interval that is too long for " +
+      const std::string message = "column " + Quote(name) +
+                                  " holds an interval that is too long for " +
                                   "nanoseconds. Read the column as text with --columns";
       output.expression = "CASE WHEN " + sql::Fill(test, {{"c", Quote(name)}}) + " THEN error(" +
                           Quote(message, '\'') + ") ELSE " +
@@ -219,7 +253,8 @@ class DuckDb final : public Vendor {
       output.field = output.field->WithType(arrow::decimal128(38, 0));
       output.guessed = true;
     }
-    output.field = WithLabel(WithLabel(output.field, kDialectKey, kName), kSourceTypeKey, type_name);
+    output.field =
+        WithLabel(WithLabel(output.field, kDialectKey, kName), kSourceTypeKey, type_name);
     const auto existing = FindColumn(request.existing, name);
     const bool stays = (!declared || request.declared[*declared]->type()->Equals(*type.holds)) &&
                        (!existing || request.existing[*existing]->type()->Equals(*type.holds));
@@ -229,13 +264,13 @@ class DuckDb final : public Vendor {
 
   // Counts deleted rows too, as row ids do. A view has none.
   static arrow::Result<int64_t> StoredRows(Connection& connection, const sql::TableName& table) {
-    ARROW_ASSIGN_OR_RAISE(
-        const Rows size,
-        connection.QueryText(sql::Fill("SELECT estimated_size FROM duckdb_tables() WHERE database_name = "
-                                       "{catalog} AND schema_name = {schema} AND table_name = {name}",
-                                       {{"catalog", Quote(table.catalog, '\'')},
-                                        {"schema", Quote(table.schema, '\'')},
-                                        {"name", Quote(table.name, '\'')}})));
+    ARROW_ASSIGN_OR_RAISE(const Rows size,
+                          connection.QueryText(sql::Fill(
+                              "SELECT estimated_size FROM duckdb_tables() WHERE database_name = "
+                              "{catalog} AND schema_name = {schema} AND table_name = {name}",
+                              {{"catalog", Quote(table.catalog, '\'')},
+                               {"schema", Quote(table.schema, '\'')},
+                               {"name", Quote(table.name, '\'')}})));
     return size.empty() ? 0 : ParseInteger(size[0].at(0)).value_or(0);
   }
 
@@ -256,12 +291,14 @@ class DuckDb final : public Vendor {
       return CastExactly(values, columns[i].field->type(), columns[i].field->name());
     });
     ARROW_ASSIGN_OR_RAISE(const int64_t before, CountRows(connection, table));
-    ARROW_ASSIGN_OR_RAISE(const int64_t sent,
-                          connection.Ingest(options, arrow::schema(sql::FieldsOf(columns)), carried));
+    ARROW_ASSIGN_OR_RAISE(
+        const int64_t sent,
+        connection.Ingest(options, arrow::schema(sql::FieldsOf(columns)), carried));
     const auto after = CountRows(connection, table);
     if (after.ok() && *after == before + sent) return arrow::Status::OK();
-    return arrow::Status::IOError("DuckDB did not store all rows, and its driver does not say why. ",
-                                  "The disk may be full; --lane off shows the cause");
+    return arrow::Status::IOError(
+        "DuckDB did not store all rows, and its driver does not say why. ",
+        "The disk may be full; --lane off shows the cause");
   }
 };
 

@@ -11,6 +11,19 @@
 
 namespace bowshot::adbc {
 
+// Gives one batch, or none if that is null.
+class OneBatch final : public BatchReader {
+ public:
+  explicit OneBatch(std::shared_ptr<arrow::RecordBatch> batch) : batch_(std::move(batch)) {}
+
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next() override {
+    return std::exchange(batch_, nullptr);
+  }
+
+ private:
+  std::shared_ptr<arrow::RecordBatch> batch_;
+};
+
 // Passes each column of each batch through a function, which is also given its position.
 class TransformedRows final : public BatchReader {
  public:
@@ -20,7 +33,10 @@ class TransformedRows final : public BatchReader {
   // `rows` have `columns` columns, and outlive this reader unless `owner` keeps them.
   TransformedRows(BatchReader& rows, size_t columns, Transform transform,
                   std::shared_ptr<void> owner = nullptr)
-      : owner_(std::move(owner)), rows_(rows), columns_(columns), transform_(std::move(transform)) {}
+      : owner_(std::move(owner)),
+        rows_(rows),
+        columns_(columns),
+        transform_(std::move(transform)) {}
 
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next() override;
 

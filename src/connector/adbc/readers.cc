@@ -1,4 +1,4 @@
-#include "connector/adbc/transform.h"
+#include "connector/adbc/readers.h"
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -16,9 +16,11 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> TransformedRows::Next() {
   }
   for (int i = 0; i < batch->num_columns(); ++i) {
     ARROW_ASSIGN_OR_RAISE(columns[i], transform_(columns[i], i));
-    if (columns[i]->type() != fields[i]->type()) fields[i] = fields[i]->WithType(columns[i]->type());
+    if (columns[i]->type() != fields[i]->type())
+      fields[i] = fields[i]->WithType(columns[i]->type());
   }
-  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), batch->num_rows(), std::move(columns));
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), batch->num_rows(),
+                                  std::move(columns));
 }
 
 }  // namespace bowshot::adbc
