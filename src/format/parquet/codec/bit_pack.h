@@ -27,6 +27,8 @@ uint8_t* PackValues(const T* values, int64_t count, int width, uint8_t* out) {
   return Pack(last, 1, width, out);
 }
 
+inline constexpr int kLongestVarint = 10;
+
 inline uint8_t* PutVarint(uint64_t value, uint8_t* out) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<uint8_t>(value | 0x80);
   *out++ = static_cast<uint8_t>(value);

@@ -11,7 +11,6 @@ namespace {
 constexpr int kMiniblocks = 4;
 constexpr int kMiniblockSize = 64;
 constexpr int kBlockSize = kMiniblocks * kMiniblockSize;
-constexpr int kLongestVarint = 10;
 
 uint64_t ToZigZag(int64_t value) {
   return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);

@@ -14,7 +14,6 @@ namespace {
 constexpr int64_t kBlock = 16;
 // A repeated run must replace this many packed bits to pay for two run headers.
 constexpr int64_t kLeastRunBits = 64;
-constexpr int64_t kLongestHeader = 5;
 
 template <typename T>
 bool BlockHoldsOnly(const T* block, T value) {
@@ -40,7 +39,7 @@ template <typename T>
 void EncodePacked(const T* values, int64_t count, int width, Bytes& out) {
   if (count == 0) return;
   const int64_t groups = (count + 7) / 8;
-  uint8_t* start = PutVarint(groups << 1 | 1, out.Reserve(kLongestHeader + groups * width));
+  uint8_t* start = PutVarint(groups << 1 | 1, out.Reserve(kLongestVarint + groups * width));
   out.SetEnd(PackValues(values, count, width, start));
 }
 
@@ -71,7 +70,7 @@ void EncodeHybrid(std::span<const uint32_t> values, int width, Bytes& out) {
 }
 
 void EncodeRepeated(uint32_t value, int64_t count, int width, Bytes& out) {
-  uint8_t* start = PutVarint(count << 1, out.Reserve(kLongestHeader + sizeof(value)));
+  uint8_t* start = PutVarint(count << 1, out.Reserve(kLongestVarint + sizeof(value)));
   Store(start, value);
   out.SetEnd(start + (width + 7) / 8);
 }

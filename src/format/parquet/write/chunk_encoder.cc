@@ -89,7 +89,7 @@ int64_t ChunkEncoder::memory() const {
 
 int64_t ChunkEncoder::estimated_bytes() const {
   // Staged rows are likely to shrink as the earlier ones did.
-  return chunk_.bytes + (rows_ > 0 ? chunk_.bytes * page_rows_ / rows_ : staged_bytes() / 2);
+  return chunk_.bytes + (rows_ > 0 ? chunk_.bytes * page_rows_ / rows_ : staged_bytes());
 }
 
 parquet::EncodedStatistics ChunkEncoder::Statistics(const std::optional<Bounds>& bounds,
@@ -116,20 +116,21 @@ void ChunkEncoder::EndPage(bool last) {
   const bool keys = encoded.encoding == parquet::Encoding::RLE_DICTIONARY;
   chunk_.has_dictionary |= keys;
   if (leaf_.bloom_filter && !keys) encoder_->HashStaged(hashes_);
-  encoder_->Clear();
 
   if (encoded.bounds) Include(leaf_.order, *encoded.bounds, bounds_);
   if (column_index_) {
     column_index_->AddPage(Statistics(encoded.bounds, page_entries_, page_values_, kPageBoundBytes),
                            {});
   }
-  chunk_.pages.push_back(serializer_.DataPage(page.span(), page_entries_, encoded.encoding));
+  chunk_.pages.push_back(
+      serializer_.DataPage(page.span(), encoded.tail, page_entries_, encoded.encoding));
   chunk_.pages.back().first_row = rows_;
   chunk_.bytes += chunk_.pages.back().bytes->size();
 
   rows_ += std::exchange(page_rows_, 0);
   chunk_.entries += std::exchange(page_entries_, 0);
   values_ += std::exchange(page_values_, 0);
+  encoder_->Clear();
   definition_.Truncate(0);
   repetition_.Truncate(0);
 }

@@ -148,13 +148,16 @@ class NumberEncoder : public ValueEncoder {
       range_ = {std::min(range_.least, range.least), std::max(range_.most, range.most)};
       bounds = {Plain(rank_(range.least)), Plain(rank_(range.most))};
     }
-    return {EncodeStaged(pages_left, page), std::move(bounds)};
+    const parquet::Encoding::type encoding = EncodeStaged(pages_left, page);
+    const bool plain = encoding == parquet::Encoding::PLAIN;
+    return {encoding, std::move(bounds), plain ? AsBytes(staged_.span()) : ByteSpan()};
   }
 
   void Clear() override { staged_.Truncate(0); }
 
   int32_t EncodeDictionary(Bytes& page) const override {
-    AppendPlain(dictionary_.values(), page);
+    const ByteSpan plain = AsBytes(dictionary_.values());
+    page.Append(plain.data(), std::ssize(plain));
     return static_cast<int32_t>(dictionary_.size());
   }
 
@@ -168,8 +171,8 @@ class NumberEncoder : public ValueEncoder {
 
   static std::string Plain(T value) { return {reinterpret_cast<const char*>(&value), sizeof(T)}; }
 
-  static void AppendPlain(std::span<const T> values, Bytes& page) {
-    page.Append(reinterpret_cast<const uint8_t*>(values.data()), values.size_bytes());
+  static ByteSpan AsBytes(std::span<const T> values) {
+    return {reinterpret_cast<const uint8_t*>(values.data()), values.size_bytes()};
   }
 
   static void Hash(std::span<const T> values, PoolVector<uint64_t>& hashes) {
@@ -194,7 +197,6 @@ class NumberEncoder : public ValueEncoder {
       EncodeDelta(staged_.span(), page);
       return parquet::Encoding::DELTA_BINARY_PACKED;
     }
-    AppendPlain(staged_.span(), page);
     return parquet::Encoding::PLAIN;
   }
 

@@ -39,23 +39,20 @@ PageSerializer::PageSerializer(const Layout& layout)
           /*column_index_builder=*/nullptr, /*offset_index_builder=*/nullptr,
           arrow::util::CodecOptions(
               options_.compression_level.value_or(arrow::util::kUseDefaultCompressionLevel)))),
-      compressed_(OrThrow(arrow::AllocateResizableBuffer(0, options_.pool))) {}
+      compressor_(Compressor::Make(options_)) {}
 
 PageSerializer::~PageSerializer() = default;
 
-Page PageSerializer::DataPage(ByteSpan contents, int64_t entries,
+Page PageSerializer::DataPage(ByteSpan head, ByteSpan tail, int64_t entries,
                               parquet::Encoding::type encoding) {
   if (options_.compat && encoding == parquet::Encoding::RLE_DICTIONARY) {
     encoding = parquet::Encoding::PLAIN_DICTIONARY;
   }
-  auto buffer = std::make_shared<arrow::Buffer>(contents.data(), contents.size());
-  if (writer_->has_compressor()) {
-    writer_->Compress(*buffer, compressed_.get());
-    buffer = compressed_;
-  }
+  const ByteSpan compressed = compressor_->Compress(head, tail);
+  const auto buffer = std::make_shared<arrow::Buffer>(compressed.data(), compressed.size());
   const int64_t size = writer_->WriteDataPage(
       parquet::DataPageV1(buffer, static_cast<int32_t>(entries), encoding, parquet::Encoding::RLE,
-                          parquet::Encoding::RLE, std::ssize(contents)));
+                          parquet::Encoding::RLE, std::ssize(head) + std::ssize(tail)));
   return {capture_->Take(), size, encoding};
 }
 

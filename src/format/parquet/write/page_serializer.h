@@ -7,6 +7,7 @@
 #include <parquet/types.h>
 
 #include "format/parquet/codec/memory.h"
+#include "format/parquet/write/compressor.h"
 #include "format/parquet/write/layout.h"
 #include "format/parquet/write/row_group.h"
 
@@ -24,7 +25,8 @@ class PageSerializer {
   explicit PageSerializer(const Layout& layout);
   ~PageSerializer();
 
-  Page DataPage(ByteSpan contents, int64_t entries, parquet::Encoding::type encoding);
+  // The page holds `head` and then `tail`. See Compressor.
+  Page DataPage(ByteSpan head, ByteSpan tail, int64_t entries, parquet::Encoding::type encoding);
   Page DictionaryPage(ByteSpan contents, int32_t values);
 
  private:
@@ -34,7 +36,7 @@ class PageSerializer {
   std::shared_ptr<Capture> capture_;
   std::unique_ptr<parquet::ColumnChunkMetaDataBuilder> unused_metadata_;
   std::unique_ptr<parquet::PageWriter> writer_;
-  std::shared_ptr<arrow::ResizableBuffer> compressed_;
+  std::unique_ptr<Compressor> compressor_;
 };
 
 }  // namespace bowshot::parquet_format

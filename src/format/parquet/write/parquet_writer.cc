@@ -28,8 +28,12 @@ using parquet_format::RowGroupEncoder;
 using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
 constexpr std::array<std::string_view, 4> kRowKindNames = {"+I", "-U", "+U", "-D"};
-// A table is not cut finer than this for the sake of threads.
-constexpr int64_t kLeastPartRows = 32768;
+// A table is cut into several parts for each thread, so that some are written while others are
+// encoded, unless row groups would become too small to compress well. For each thread to get one,
+// they may be smaller still.
+constexpr int64_t kPartsPerThread = 4;
+constexpr int64_t kGoodPartRows = 120'000;
+constexpr int64_t kLeastPartRows = 30'000;
 
 // Row kinds are the keys of this column as they stand.
 std::shared_ptr<arrow::Field> RowKindField() {
@@ -150,7 +154,9 @@ class Writer final : public ParquetWriter {
     // Encoding at least halves most data. A part that it does not takes two row groups.
     const int64_t needed =
         std::max(DivideUp(rows, options.row_group_rows), bytes / 2 / options.row_group_bytes + 1);
-    const int64_t even = DivideUp(needed, threads) * threads;
+    const int64_t wanted =
+        std::min(threads * kPartsPerThread, rows / kGoodPartRows / threads * threads);
+    const int64_t even = DivideUp(std::max(needed, wanted), threads) * threads;
     return DivideUp(rows, std::max(needed, std::min(even, rows / kLeastPartRows)));
   }
 

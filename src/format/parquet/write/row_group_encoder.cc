@@ -13,9 +13,10 @@ namespace {
 
 // A piece of a column passes through the shredder and its encoders within the cache.
 constexpr int64_t kMaxPieceRows = 4096;
-// A step takes every column forward before the row group's size is looked at again.
+// A step takes every column forward before the row group's size is looked at again. Long
+// steps keep a column's dictionary in the cache; the last may overshoot by its share of the group.
 constexpr int64_t kMaxStepRows = 65536;
-constexpr int64_t kStepsPerGroup = 8;
+constexpr int64_t kLeastStepShare = 8;
 // A page holds whole rows, and 2 GiB after a compression that may fail to shrink it.
 constexpr int64_t kMaxValueBytes = int64_t{1536} << 20;
 
@@ -37,7 +38,6 @@ class RowGroupEncoder::Columns {
  public:
   Columns(const Layout& layout, int64_t memory)
       : layout_(layout),
-        step_bytes_(memory / kStepsPerGroup),
         // Staging takes about a quarter of the memory, however many columns share it.
         workspace_(
             layout.options,
@@ -52,9 +52,9 @@ class RowGroupEncoder::Columns {
     }
   }
 
-  // Encodes at least one and at most `rows` rows, and returns how many.
-  int64_t Step(const arrow::ArrayDataVector& arrays, int64_t first, int64_t rows) {
-    rows = RowsWithin(step_bytes_, std::min(rows, kMaxStepRows), [&](int64_t count) {
+  // Encodes at least one and at most `rows` rows of about `bytes`, and returns how many.
+  int64_t Step(const arrow::ArrayDataVector& arrays, int64_t first, int64_t rows, int64_t bytes) {
+    rows = RowsWithin(bytes, std::min(rows, kMaxStepRows), [&](int64_t count) {
       int64_t weight = 0;
       for (size_t i = 0; i < arrays.size(); ++i) {
         weight += Weight(layout_.columns[i], *arrays[i], first, count);
@@ -103,7 +103,6 @@ class RowGroupEncoder::Columns {
   }
 
   const Layout& layout_;
-  const int64_t step_bytes_;
   Workspace workspace_;
   PageSerializer serializer_;
   Shredder shredder_;
@@ -123,10 +122,12 @@ arrow::Result<int64_t> RowGroupEncoder::Add(const std::shared_ptr<arrow::RecordB
       if (!columns_) columns_ = std::make_unique<Columns>(*layout_, memory_);
       const int64_t room = layout_->options.row_group_rows - group_.rows;
       const int64_t taken =
-          columns_->Step(batch->column_data(), done, std::min(batch->num_rows() - done, room));
+          columns_->Step(batch->column_data(), done, std::min(batch->num_rows() - done, room),
+                         std::max((memory_ - held_) / 2, memory_ / kLeastStepShare));
       done += taken;
       group_.rows += taken;
-      full_ = taken == room || columns_->Sum(&ChunkEncoder::memory) >= memory_;
+      held_ = columns_->Sum(&ChunkEncoder::memory);
+      full_ = taken == room || held_ >= memory_;
     }
     return done;
   });
@@ -139,6 +140,7 @@ int64_t RowGroupEncoder::bytes() const {
 arrow::Status RowGroupEncoder::Seal() {
   return Guarded([&] {
     if (const auto columns = std::move(columns_)) columns->Finish(group_.chunks);
+    held_ = 0;
     full_ = true;
     return arrow::Status::OK();
   });

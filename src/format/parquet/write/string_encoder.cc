@@ -71,7 +71,12 @@ class StringEncoder : public ValueEncoder {
   }
 
   int32_t EncodeDictionary(Bytes& page) const override {
-    dictionary_.values().EncodePlain(fixed_size_, page);
+    const StringList& values = dictionary_.values();
+    if (fixed_size_) {
+      page.Append(values.data().data(), std::ssize(values.data()));
+    } else {
+      values.EncodePlain(page);
+    }
     return static_cast<int32_t>(dictionary_.size());
   }
 
@@ -162,15 +167,15 @@ class StringEncoder : public ValueEncoder {
   }
 
   EncodedValues EncodeValues(Bytes& page) {
-    EncodedValues encoded{parquet::Encoding::PLAIN, staged_.FindBounds(leaf_.order)};
-    // libparquet cannot read delta-encoded strings back into a dictionary.
-    if (fixed_size_ || leaf_.keyed || workspace_.options.compat || staged_.size() < kFewValues) {
-      staged_.EncodePlain(fixed_size_, page);
-    } else {
-      staged_.EncodeDeltaLengths(workspace_.keys, page);
-      encoded.encoding = parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
+    auto bounds = staged_.FindBounds(leaf_.order);
+    if (fixed_size_) return {parquet::Encoding::PLAIN, std::move(bounds), staged_.data()};
+    // libparquet cannot read delta-encoded lengths back into a dictionary.
+    if (leaf_.keyed || workspace_.options.compat || staged_.size() < kFewValues) {
+      staged_.EncodePlain(page);
+      return {parquet::Encoding::PLAIN, std::move(bounds)};
     }
-    return encoded;
+    staged_.EncodeDeltaLengths(workspace_.keys, page);
+    return {parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY, std::move(bounds), staged_.data()};
   }
 
   const Leaf& leaf_;

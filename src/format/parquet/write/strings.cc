@@ -203,8 +203,7 @@ void StringList::Clear() {
   *offsets_.Reset(1) = 0;
 }
 
-void StringList::EncodePlain(bool fixed_size, Bytes& page) const {
-  if (fixed_size) return page.Append(data_.data(), data_.size());
+void StringList::EncodePlain(Bytes& page) const {
   constexpr size_t kShort = 48;  // Copied whole, which the padding allows, to spare a call.
   const Strings values = view();
   uint8_t* out = page.Extend(data_.size() + size() * static_cast<int64_t>(sizeof(uint32_t)));
@@ -222,7 +221,6 @@ void StringList::EncodeDeltaLengths(PoolVector<uint32_t>& scratch, Bytes& page) 
   std::transform(offsets_.data() + 1, offsets_.end(), offsets_.data(), scratch.Reset(size()),
                  std::minus<>());
   EncodeDelta(scratch.span(), page);
-  page.Append(data_.data(), data_.size());
 }
 
 std::optional<Bounds> StringList::FindBounds(Order order) const {

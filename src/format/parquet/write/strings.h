@@ -48,8 +48,10 @@ class StringList {
   void Append(const Strings& values);
   void Clear();
 
-  // These append to `page`. Values of a fixed size are written without their lengths.
-  void EncodePlain(bool fixed_size, Bytes& page) const;
+  ByteSpan data() const { return data_.span(); }
+
+  // These append to `page`: each value after its length, or the lengths alone.
+  void EncodePlain(Bytes& page) const;
   void EncodeDeltaLengths(PoolVector<uint32_t>& scratch, Bytes& page) const;
 
   // Of all values, or of those at `indices`.

@@ -40,6 +40,7 @@ struct Workspace {
 struct EncodedValues {
   parquet::Encoding::type encoding;
   std::optional<Bounds> bounds;  // None without values or without an order.
+  ByteSpan tail;  // The end of the values, if that lies staged as it is to be written.
 };
 
 // Stages and encodes the values of one column chunk. A chunk starts with a dictionary, and once
@@ -56,8 +57,8 @@ class ValueEncoder {
   // Nothing more can be added before EncodePage().
   virtual bool page_must_end() const { return false; }
 
-  // Appends the staged values to `page`. `pages_left` is a guess at how many such
-  // pages the chunk will yet have, this one included.
+  // Appends the staged values to `page`, but for their tail. `pages_left` is a guess at how many
+  // such pages the chunk will yet have, this one included.
   virtual EncodedValues EncodePage(int pages_left, Bytes& page) = 0;
   // Forgets the staged values, once they are encoded.
   virtual void Clear() = 0;
