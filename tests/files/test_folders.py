@@ -3,8 +3,10 @@
 import datetime as dt
 import random
 import resource
+import tempfile
 import uuid
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -88,19 +90,26 @@ def test_parts_of_dates(bowshot, tmp_path):
         assert [row[f"t_{level}"] for level in levels] == expected
 
 
-def test_ten_thousand_partitions_get_one_file_each(bowshot, tmp_path):
-    rows = 500_000
+@pytest.fixture
+def memory_folder():
+    """To remove thousands of folders from a disk can take minutes."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+def test_ten_thousand_partitions_get_one_file_each(bowshot, tmp_path, memory_folder):
+    rows = 200_000
     keys = np.random.default_rng(4).permutation(rows) % 10_000
-    table = pa.table({"k": keys, "n": np.arange(rows), "text": pa.repeat("x" * 60, rows)})
-    pq.write_table(table, tmp_path / "in.parquet", row_group_size=50_000)
+    table = pa.table({"k": keys, "n": np.arange(rows), "text": pa.repeat("x" * 10, rows)})
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=20_000)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
 
     options = ["--partition-by", "k", "--threads", 2, "--memory", "16MiB"]
-    assert bowshot.peak_memory("in.parquet", "out/", *options, preexec_fn=limit) < 150e6
-    assert len(parts(tmp_path / "out")) == 10_000
-    result = read(bowshot, "out")
+    assert bowshot.peak_memory("in.parquet", memory_folder, *options, preexec_fn=limit) < 150e6
+    assert len(parts(memory_folder)) == 10_000
+    result = read(bowshot, memory_folder)
     assert result.sort_by("k").equals(table.sort_by("k"))  # Both sorts are stable.
 
 

@@ -154,7 +154,9 @@ def test_a_change_that_was_committed_is_finished_by_the_next_run(bowshot, bucket
 
 def test_a_busy_server_is_asked_again(bowshot, bucket):
     refusals = [503]
-    bucket.proxy.spoil = lambda request: request.body_bytes > 200 and refusals and refusals.pop()
+    # The emulator of Google's store cannot resume an upload of which it has no bytes.
+    method = "POST" if bucket.scheme == "gs" else "PUT"
+    bucket.proxy.spoil = lambda request: request.method == method and refusals and refusals.pop()
     bowshot.copy("small.parquet", bucket.url("t.parquet"))
     assert not refusals
     assert pq.read_table(io.BytesIO(bucket.get("t.parquet"))).equals(SMALL)

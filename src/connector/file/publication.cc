@@ -89,10 +89,16 @@ std::vector<std::string> NewFolders(const Change& change) {
   return FoldersOf(change.additions | std::views::transform(&Change::Addition::path));
 }
 
-arrow::Status SyncFolders(const Place& folder, std::vector<std::string> inside) {
-  for (std::string& path : inside) path = folder / path;
-  inside.insert(inside.begin(), folder.path);
-  return folder.store->Sync(inside);
+// Syncs that wait together share the disk's flushes.
+arrow::Status SyncAll(const Place& folder, const std::vector<std::string>& inside, Context& context) {
+  if (folder.store->remote()) return arrow::Status::OK();
+  return ForEachFile(/*wait=*/true, context, inside.size(),
+                     [&](size_t i) { return folder.store->Sync(folder / inside[i]); });
+}
+
+arrow::Status MakeAll(const Place& folder, const std::vector<std::string>& inside, Context& context) {
+  return ForEachFile(/*wait=*/false, context, inside.size(),
+                     [&](size_t i) { return folder.store->MakeFolders(folder / inside[i]); });
 }
 
 void RemoveEmptyFolders(const Place& folder, const std::vector<std::string>& inside) {
@@ -109,7 +115,7 @@ arrow::Status CarryOut(const Place& folder, const Change& change, const StagedFi
     if (file == staged.end()) return arrow::Status::OK();
     return store.Move(file->second, folder / change.additions[i].path);
   }));
-  ARROW_RETURN_NOT_OK(ForEachFile(store.remote(), context, change.removals.size(), [&](size_t i) {
+  ARROW_RETURN_NOT_OK(ForEachFile(/*wait=*/true, context, change.removals.size(), [&](size_t i) {
     return store.Remove(folder / change.removals[i]);
   }));
   std::vector<std::string> touched = FoldersOf(change.removals);
@@ -117,26 +123,20 @@ arrow::Status CarryOut(const Place& folder, const Change& change, const StagedFi
   ARROW_RETURN_NOT_OK(WriteWhole(store, folder / kSuccess, ""));
 
   std::ranges::move(NewFolders(change), std::back_inserter(touched));
-  ARROW_RETURN_NOT_OK(SyncFolders(folder, std::move(touched)));
+  touched.emplace_back();
+  ARROW_RETURN_NOT_OK(SyncAll(folder, touched, context));
   return store.Remove(WorkFolder(folder) / kJournal);
 }
 
 // Does all that takes room on the disk or may be forbidden, while nothing has changed yet.
 arrow::Status Prepare(const Place& folder, const Change& change, Context& context) {
-  Store& store = *folder.store;
   const Place work = WorkFolder(folder);
-  ARROW_RETURN_NOT_OK(WriteWhole(store, work / kDraft, JournalOf(change)));
-  std::vector<std::string> unsynced = {work / kDraft, work.path, folder.path};
-  for (const auto& addition : change.additions) unsynced.push_back(work / addition.staged);
-  const size_t first_folder = unsynced.size();
-  for (const std::string& path : NewFolders(change)) unsynced.push_back(folder / path);
-  ARROW_RETURN_NOT_OK(ForEachFile(false, context, unsynced.size() - first_folder, [&](size_t i) {
-    return store.MakeFolders(unsynced[first_folder + i]);
-  }));
-  for (const std::string& path : FoldersOf(change.removals)) {
-    ARROW_RETURN_NOT_OK(store.MakeFolders(folder / path));
-  }
-  return store.Sync(unsynced);
+  ARROW_RETURN_NOT_OK(WriteWhole(*folder.store, work / kDraft, JournalOf(change)));
+  ARROW_RETURN_NOT_OK(MakeAll(folder, NewFolders(change), context));
+  ARROW_RETURN_NOT_OK(MakeAll(folder, FoldersOf(change.removals), context));
+  std::vector<std::string> staged = {"", kDraft};
+  for (const auto& addition : change.additions) staged.push_back(addition.staged);
+  return SyncAll(work, staged, context);
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ arrow::Status Publish(const Place& folder, const Change& change, FolderLock& loc
   ARROW_RETURN_NOT_OK(context.CheckStop());
 
   ARROW_RETURN_NOT_OK(folder.store->Move(staged.at(kDraft), work / kJournal));
-  arrow::Status status = SyncFolders(work, {});
+  arrow::Status status = folder.store->Sync(work.path);
   if (status.ok()) status = CarryOut(folder, change, staged, context);
   return Within("all rows have arrived, and the next run on " + folder.name() +
                     " will put their files in place. This one could not",
@@ -166,6 +166,8 @@ arrow::Status Recover(const Place& folder, Context& context) {
   if (staged.empty()) return arrow::Status::OK();
   if (const auto journal = staged.find(kJournal); journal != staged.end()) {
     ARROW_ASSIGN_OR_RAISE(const Change change, ReadJournal(*folder.store, journal->second));
+    // A loss of power may have undone them.
+    ARROW_RETURN_NOT_OK(MakeAll(folder, NewFolders(change), context));
     ARROW_RETURN_NOT_OK(CarryOut(folder, change, staged, context));
     context.Notice("an earlier run had committed its rows to " + folder.name() +
                    " when it was cut short. Its files are now in place");
@@ -183,7 +185,7 @@ arrow::Status DiscardStaged(const Place& folder, Context& context) {
   }
   std::vector<std::string> paths;
   for (const auto& [name, entry] : staged) paths.push_back(entry.path);
-  return ForEachFile(folder.store->remote(), context, paths.size(),
+  return ForEachFile(/*wait=*/true, context, paths.size(),
                      [&](size_t i) { return folder.store->Remove(paths[i]); });
 }
 

@@ -247,7 +247,7 @@ class FileSet final : public Source {
       }
       return context_.CheckStop();
     };
-    ARROW_RETURN_NOT_OK(ForEachFile(false, context_, members.size(), [&](size_t i) {
+    ARROW_RETURN_NOT_OK(ForEachFile(/*wait=*/false, context_, members.size(), [&](size_t i) {
       for (const Split& split : members[i]->splits()) {
         ARROW_ASSIGN_OR_RAISE(const auto source, members[i]->SourceForSplit());
         ARROW_RETURN_NOT_OK(ForEachBatch(*source, split, look_at));

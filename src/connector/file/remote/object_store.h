@@ -38,7 +38,7 @@ class ObjectStore : public Store {
   arrow::Status MakeFolders(const std::string& /*path*/) final { return arrow::Status::OK(); }
   arrow::Status Move(const Entry& from, const std::string& to) final;
   bool RemoveEmptyFolder(const std::string& /*path*/) override { return false; }
-  arrow::Status Sync(std::span<const std::string> /*paths*/) final { return arrow::Status::OK(); }
+  arrow::Status Sync(const std::string& /*path*/) final { return arrow::Status::OK(); }
   arrow::Result<std::unique_ptr<FolderLock>> Lock(const std::string& folder) final;
 
   // Returns a stream that replaces the object at Close(), and leaves it as it was if it is

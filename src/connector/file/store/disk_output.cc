@@ -20,6 +20,7 @@ arrow::Status DiskOutput::Write(const void* data, int64_t size) {
 
 arrow::Status DiskOutput::Close() {
   ARROW_RETURN_NOT_OK(WriteGathered());
+  if (file_) sync_file_range(file_.get(), written_back_, 0, SYNC_FILE_RANGE_WRITE);
   file_ = Descriptor();
   return arrow::Status::OK();
 }

@@ -109,11 +109,11 @@ arrow::Status MakeMissingFolders(const std::string& path, std::vector<std::strin
                                         : SystemError("cannot create the folder " + path);
 }
 
-arrow::Status SyncPath(const std::string& path, int (*sync)(int) = fsync) {
+arrow::Status SyncPath(const std::string& path) {
   const Descriptor file = OpenPath(path, O_RDONLY);
   // A folder may be writable without being readable, and some file systems sync no folders.
   if (!file && (errno == ENOENT || errno == EACCES)) return arrow::Status::OK();
-  if (file && (sync(file.get()) == 0 || errno == EINVAL)) return arrow::Status::OK();
+  if (file && (fsync(file.get()) == 0 || errno == EINVAL)) return arrow::Status::OK();
   return SystemError("cannot write " + path);
 }
 
@@ -344,16 +344,7 @@ class Local final : public Store {
 
   bool RemoveEmptyFolder(const std::string& path) override { return rmdir(path.c_str()) == 0; }
 
-  arrow::Status Sync(std::span<const std::string> paths) override {
-    // Each fsync() waits for the disk. One syncfs() does too, but also for what others wrote.
-    constexpr size_t kMostSingleSyncs = 256;
-    const bool many = paths.size() > kMostSingleSyncs;
-    for (const std::string& path : paths) {
-      if (many && access(path.c_str(), R_OK) == 0) return SyncPath(path, syncfs);
-      ARROW_RETURN_NOT_OK(SyncPath(path));
-    }
-    return arrow::Status::OK();
-  }
+  arrow::Status Sync(const std::string& path) override { return SyncPath(path); }
 
   arrow::Result<std::unique_ptr<FolderLock>> Lock(const std::string& folder) override {
     auto lock = std::make_unique<LocalLock>(folder);

@@ -25,10 +25,10 @@ bool IsHidden(std::string_view name) {
 
 bool HasHiddenName(std::string_view path) { return std::ranges::any_of(SplitPath(path), IsHidden); }
 
-arrow::Status ForEachFile(bool remote, Context& context, size_t count,
+arrow::Status ForEachFile(bool wait, Context& context, size_t count,
                           const std::function<arrow::Status(size_t)>& task) {
   constexpr int kRequestsAtOnce = 16;
-  const size_t threads = std::max(context.threads(), remote ? kRequestsAtOnce : 1);
+  const size_t threads = std::max(context.threads(), wait ? kRequestsAtOnce : 1);
   std::atomic<size_t> next = 0;
   return RunTogether(context, static_cast<int>(std::min(threads, count)), [&](int) {
     arrow::Status status;

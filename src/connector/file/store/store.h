@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -88,8 +87,8 @@ class Store {
   virtual arrow::Status Remove(const std::string& path) = 0;
   // Returns whether there was an empty folder to remove.
   virtual bool RemoveEmptyFolder(const std::string& path) = 0;
-  // Makes the contents of these files and folders durable. Passes over those that are missing.
-  virtual arrow::Status Sync(std::span<const std::string> paths) = 0;
+  // Makes the contents of a file or folder durable. Succeeds if it is missing.
+  virtual arrow::Status Sync(const std::string& path) = 0;
 
   // Fails at once if another run holds the folder. Creates the folder and its kWorkFolder as
   // needed, and on release removes again what is empty of them.
@@ -113,9 +112,9 @@ bool IsHidden(std::string_view name);
 // Whether any name in a relative path IsHidden().
 bool HasHiddenName(std::string_view path);
 
-// Runs `task(0)` to `task(count - 1)` in parallel: for a remote store on more threads than the
-// job has, since they mostly wait. Goes on when the run is stopped, and stops the run if one fails.
-arrow::Status ForEachFile(bool remote, Context& context, size_t count,
+// Runs `task(0)` to `task(count - 1)` in parallel, and if they mostly `wait` on more threads than
+// the job has. Goes on when the run is stopped, and stops the run if one fails.
+arrow::Status ForEachFile(bool wait, Context& context, size_t count,
                           const std::function<arrow::Status(size_t)>& task);
 
 arrow::Status FolderIsBusy(std::string_view name);

@@ -32,7 +32,7 @@ class FileSink final : public Sink, BlockOutput {
   arrow::Result<std::unique_ptr<Writer>> OpenWriter() override { return writers_->Open(); }
 
   arrow::Status Commit(std::span<const Receipt> /*receipts*/, const StagedCheck& check) override {
-    ARROW_RETURN_NOT_OK(writers_->Finish());
+    ARROW_RETURN_NOT_OK(std::exchange(writers_, nullptr)->Finish());
     ARROW_RETURN_NOT_OK(file_->Finish());
     ARROW_ASSIGN_OR_RAISE(const int64_t bytes, replacement_->stream()->Tell());
     if (check) ARROW_RETURN_NOT_OK(Check(check));

@@ -29,6 +29,9 @@ class Staging {
   Writers& writers() { return *writers_; }
   std::vector<Part>& parts() { return parts_; }
 
+  // What the writers have spilled is dropped at once, lest it be written to the disk.
+  arrow::Status Finish() { return std::exchange(writers_, nullptr)->Finish(); }
+
   arrow::Status AddEmptyPart(const std::vector<PartitionKey>& keys) {
     std::string partition;
     for (const PartitionKey& key : keys) {
@@ -49,7 +52,7 @@ class Staging {
   std::mutex mutex_;
   std::vector<Part> parts_;
   PartMaker maker_;
-  const std::unique_ptr<Writers> writers_;
+  std::unique_ptr<Writers> writers_;
 };
 
 // Keeps from `fresh` the rows that an earlier load has brought. `repeated` gets them, if it is set.
@@ -116,7 +119,7 @@ class FolderSink final : public Sink {
   }
 
   arrow::Status Commit(std::span<const Receipt> /*receipts*/, const StagedCheck& check) override {
-    ARROW_RETURN_NOT_OK(staging_->writers().Finish());
+    ARROW_RETURN_NOT_OK(staging_->Finish());
     std::vector<Part>& parts = staging_->parts();
     if (parts.empty() && load_.needs_part) ARROW_RETURN_NOT_OK(staging_->AddEmptyPart(load_.keys));
     if (check) ARROW_RETURN_NOT_OK(Check(check));
@@ -144,7 +147,7 @@ class FolderSink final : public Sink {
   arrow::Status Check(const StagedCheck& check) {
     std::vector<Part> parts = staging_->parts();
     if (repeats_) {
-      ARROW_RETURN_NOT_OK(repeats_->writers().Finish());
+      ARROW_RETURN_NOT_OK(repeats_->Finish());
       std::ranges::copy(repeats_->parts(), std::back_inserter(parts));
     }
     if (parts.empty()) return arrow::Status::OK();

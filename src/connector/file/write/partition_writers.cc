@@ -43,7 +43,7 @@ class PartitionWriters final : public Writers {
         ripe_bytes_(context.worker_memory() * 8),
         index_(std::move(keys)),
         sorter_(*maker.encoding().schema(), ScratchFolderFor(maker.folder())),
-        allowance_(context.threads() * context.worker_memory() / 4) {}
+        allowance_(chunk_bytes_) {}
 
   std::unique_ptr<Writer> Open() override { return std::make_unique<Worker>(*this); }
 
