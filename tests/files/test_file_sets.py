@@ -1,6 +1,7 @@
 """Folders and globs as sources."""
 
 import datetime
+import random
 import resource
 from decimal import Decimal
 
@@ -16,6 +17,23 @@ def test_F7_files_unite_by_name(bowshot, tmp_path):
     write(tmp_path / "d/2.parquet", s=["x"], n=[5_000_000_000])
     assert read(bowshot, "d").equals(pa.table({"n": [1, 5_000_000_000], "s": [None, "x"]}))
     assert read(bowshot, "d", "--select", "s")["s"].to_pylist() == [None, "x"]
+
+
+def test_F7_one_file_among_hundreds_may_differ(bowshot, tmp_path):
+    for number in range(100):
+        columns = {"n": pa.array([number, number], pa.int8())} | ({"s": ["x", "y"]} if number == 90 else {})
+        pq.write_table(pa.table(columns), tmp_path / f"{number:02}.parquet", row_group_size=1)
+    table = read(bowshot, "*.parquet", "--where", "n >= 80")
+    assert table["n"].to_pylist() == sorted([*range(80, 100)] * 2)
+    assert table["s"].drop_null().to_pylist() == ["x", "y"]
+
+    whole = (tmp_path / "99.parquet").read_bytes()
+    footer = int.from_bytes(whole[-8:-4], "little")
+    rng = random.Random(7)
+    for _ in range(5):
+        end = len(whole) - 8 - rng.randrange(20, footer)
+        (tmp_path / "99.parquet").write_bytes(whole[:end].ljust(len(whole) - 8, b"\xfc") + whole[-8:])
+        assert "99.parquet" in bowshot.refused("*.parquet", "out.csv")
 
 
 def test_a_clash_names_both_files_and_the_way_out(bowshot, tmp_path):
@@ -49,12 +67,15 @@ def test_guesses_of_text_files_unite_exactly(bowshot, tmp_path, first, second, e
 
 
 def test_json_files_of_differing_shapes_keep_every_value(bowshot, tmp_path):
-    (tmp_path / "1.jsonl").write_text('{"v": {"a": 1}, "w": 1.50}\n')
-    (tmp_path / "2.jsonl").write_text('{"v": [2], "w": "x", "late": true}\n')
+    (tmp_path / "1.jsonl").write_text('{"v": {"a": 1}, "w": 1.50, "x": ["1"]}\n')
+    (tmp_path / "2.jsonl").write_text('{"v": [2], "w": 1e-30, "x": [1, "k"], "late": true}\n')
     assert read(bowshot, "*.jsonl").to_pylist() == [
-        {"v": '{"a":1}', "w": "1.50", "late": None},
-        {"v": "[2]", "w": "x", "late": True},
+        {"v": '{"a":1}', "w": 1.5, "x": '["1"]', "late": None},
+        {"v": "[2]", "w": 1e-30, "x": '[1,"k"]', "late": True},
     ]
+    (tmp_path / "1.jsonl").write_text('{"v": "1"}\n')
+    (tmp_path / "2.jsonl").write_text('{"v": 1}\n')
+    assert read(bowshot, "*.jsonl")["v"].to_pylist() == ['"1"', "1"]
 
 
 @pytest.mark.parametrize(

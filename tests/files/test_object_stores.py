@@ -48,7 +48,10 @@ def test_a_large_file_goes_up_in_parts_and_comes_down_once(bowshot, bucket, larg
     for options, share in [([], 1), (["--select", "a"], 0.55), (["--where", "n > 0"], 0.5)]:
         bucket.proxy.requests.clear()
         bowshot.copy(bucket.url("a/t.parquet"), "back.parquet", *options)
-        fetched = sum(request.answer_bytes for request in bucket.proxy.requests)
+        sizes = [request.answer_bytes for request in bucket.proxy.requests]
+        if bucket.scheme == "gs":
+            sizes.remove(len(stored))  # Arrow begins this download, and bowshot breaks it off.
+        fetched = sum(sizes)
         assert fetched < len(stored) * share + 5000  # Some for the object's description.
 
 

@@ -15,6 +15,7 @@
 #include "format/ipc/ipc.h"
 #include "format/json/json.h"
 #include "format/parquet/parquet.h"
+#include "format/parquet/schema_key.h"
 
 namespace bowshot::files {
 namespace {
@@ -129,6 +130,10 @@ arrow::Result<FileKind> KindByContent(const InputFile& file) {
   const auto inner = plain->Read(kHeadBytes);
   ARROW_RETURN_NOT_OK(Within(file.name, inner.status()));
   return FileKind{&FormatByFirstBytes(std::string_view(**inner)), outer->type};
+}
+
+std::optional<std::string> SchemaKey(const Format& format, const InputFile& file) {
+  return &format == &ParquetFormat() ? ParquetSchemaKey(file) : std::nullopt;
 }
 
 arrow::Result<FileKind> KindToWrite(std::string_view path, const Format* fallback,

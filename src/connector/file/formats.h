@@ -39,6 +39,9 @@ FileKind KindByName(std::string_view path);
 // Tells a file's kind by its first bytes. What is not recognised is CSV.
 arrow::Result<FileKind> KindByContent(const InputFile& file);
 
+// Returns bytes that are equal only for files of equal schemas, where that is quicker than opening.
+std::optional<std::string> SchemaKey(const Format& format, const InputFile& file);
+
 // Returns the kind to write at a path, given `--format` and `--compression`. `fallback` serves
 // where neither names a format, and may be null.
 arrow::Result<FileKind> KindToWrite(std::string_view path, const Format* fallback,

@@ -38,11 +38,10 @@ struct Origin {
 class MemberReader final : public BatchReader {
  public:
   // Without origins, the columns are right as they are.
-  MemberReader(std::shared_ptr<Source> source, std::unique_ptr<BatchReader> reader,
+  MemberReader(std::unique_ptr<BatchReader> reader,
                std::shared_ptr<arrow::Schema> schema, std::vector<Origin> origins,
                const std::string& name)
-      : source_(std::move(source)),
-        reader_(std::move(reader)),
+      : reader_(std::move(reader)),
         schema_(std::move(schema)),
         origins_(std::move(origins)),
         name_(name) {}
@@ -73,7 +72,6 @@ class MemberReader final : public BatchReader {
     return GuessMissed("column " + Quote(field.name()) + " has a number that no double holds");
   }
 
-  const std::shared_ptr<Source> source_;
   const std::unique_ptr<BatchReader> reader_;
   const std::shared_ptr<arrow::Schema> schema_;
   const std::vector<Origin> origins_;
@@ -100,6 +98,7 @@ class FileSet final : public Source {
     for (size_t file = 1; file < listing.files.size(); ++file) {
       if (IsWanted(file)) others.push_back(add(file));
     }
+    metadata_ = members_[0]->schema()->metadata();
     if (!IsWanted(0) && !others.empty()) members_.erase(members_.begin());
     ARROW_RETURN_NOT_OK(Inspect(others));
     return Settle();
@@ -108,13 +107,15 @@ class FileSet final : public Source {
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
 
   SourceTraits traits() const override {
-    const bool guessed = std::ranges::any_of(members_, &Member::guessed) ||
-                         (!surveyed_ && !maybe_doubles_.empty());
-    return {.resources = resources_,
-            .ordered = true,
-            .guessed = guessed,
-.open_ended = std::ranges::any_of(members_, &Member::open_ended),
-            .lanes = {.bulk = members_[0]->lane()}};
+    SourceTraits traits{.resources = resources_,
+                        .ordered = true,
+                        .guessed = !surveyed_ && !maybe_doubles_.empty(),
+                        .lanes = members_[0]->traits().lanes};
+    for (const auto& member : members_) {
+      traits.guessed |= member->traits().guessed;
+      traits.open_ended |= member->traits().open_ended;
+    }
+    return traits;
   }
 
   arrow::Result<ReadPlan> Plan(Lane /*lane*/, const std::optional<KeyRange>& /*range*/) override {
@@ -138,17 +139,15 @@ class FileSet final : public Source {
       return arrow::Status::Invalid("the split is not of this source");
     }
     Member& member = *members_[index];
-    ARROW_ASSIGN_OR_RAISE(auto source, member.SourceForSplit());
-    ARROW_ASSIGN_OR_RAISE(auto reader,
-                          source->Open({split.token.substr(colon + 1), split.label, split.bytes}));
+    ARROW_ASSIGN_OR_RAISE(auto reader, member.Read({split.token.substr(colon + 1), split.label, split.bytes}));
     ARROW_ASSIGN_OR_RAISE(auto origins, OriginsIn(member));
-    return std::make_unique<MemberReader>(std::move(source), std::move(reader), schema_,
+    return std::make_unique<MemberReader>(std::move(reader), schema_,
                                           std::move(origins), member.name());
   }
 
   arrow::Status Survey() override {
     surveyed_ = true;
-    ARROW_RETURN_NOT_OK(Inspect(Select([](const Member& member) { return member.guessed() || member.open_ended(); })));
+    ARROW_RETURN_NOT_OK(Inspect(Select([](const Member& member) { return member.traits().guessed || member.traits().open_ended; })));
     ARROW_RETURN_NOT_OK(Settle());
     ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector texts, FindMisfitDoubles());
     return texts.empty() ? arrow::Status::OK() : Declare(texts);
@@ -170,31 +169,22 @@ class FileSet final : public Source {
 
   arrow::Status Inspect(const Members& members) {
     const size_t last_kept = members_[std::min(members_.size(), kFilesKeptOpen) - 1]->number();
-    std::mutex mutex;
-    std::shared_ptr<arrow::Schema> latest;
+    KnownShapes known;
     return ForEachFile(remote_, context_, members.size(), [&](size_t i) {
-      Member& member = *members[i];
-      ARROW_RETURN_NOT_OK(member.Inspect(request_, surveyed_, member.number() <= last_kept));
-      std::unique_lock lock(mutex);
-      const std::shared_ptr<arrow::Schema> other = latest;
-      lock.unlock();
-      member.ShareSchema(other);
-      lock.lock();
-      latest = member.schema();
-      return arrow::Status::OK();
+      return members[i]->Inspect(request_, surveyed_, members[i]->number() <= last_kept, known);
     });
   }
 
   arrow::Status Settle() {
     std::vector<FileSchema> schemas;
     for (const auto& member : members_) {
-      schemas.push_back({member->name(), member->schema().get(), member->from_text()});
+      schemas.push_back({member->name(), member->schema().get(), member->from_text(), member->file().kind.format->untyped});
     }
     ARROW_ASSIGN_OR_RAISE(Union united, Unite(schemas, request_->declared));
     if (!united.to_declare.empty()) return Declare(united.to_declare);
     maybe_doubles_ = std::move(united.maybe_doubles);
     paths_.AddTo(united.fields);
-    const auto schema = arrow::schema(std::move(united.fields), members_[0]->schema()->metadata());
+    const auto schema = arrow::schema(std::move(united.fields), metadata_);
     return RecordRemovedColumns(schema, {}).Value(&schema_);
   }
 
@@ -249,11 +239,11 @@ class FileSet final : public Source {
     };
     ARROW_RETURN_NOT_OK(ForEachFile(/*wait=*/false, context_, members.size(), [&](size_t i) {
       for (const Split& split : members[i]->splits()) {
-        ARROW_ASSIGN_OR_RAISE(const auto source, members[i]->SourceForSplit());
-        ARROW_RETURN_NOT_OK(ForEachBatch(*source, split, look_at));
+        ARROW_RETURN_NOT_OK(ForEachBatch(members[i]->Read(split), look_at));
       }
-      return members[i]->Inspect(request_, surveyed_, /*keep=*/false);
+      return arrow::Status::OK();
     }));
+    ARROW_RETURN_NOT_OK(Inspect(members));  // A source is read only once after each plan.
     arrow::FieldVector texts;
     for (const std::string& name : misfits) texts.push_back(arrow::field(name, arrow::utf8()));
     return texts;
@@ -266,6 +256,7 @@ class FileSet final : public Source {
   bool remote_ = false;
   bool surveyed_ = false;
   PathColumns paths_;
+  std::shared_ptr<const arrow::KeyValueMetadata> metadata_;  // The first file's.
   // Never empty: if every file is ruled out, one stays for its schema.
   std::vector<std::unique_ptr<Member>> members_;
   std::vector<std::string> maybe_doubles_;
@@ -281,9 +272,9 @@ arrow::Result<std::unique_ptr<Source>> OpenFileSet(Listing listing, const ReadRe
   return set;
 }
 
-arrow::Status ForEachBatch(Source& source, const Split& split,
+arrow::Status ForEachBatch(arrow::Result<std::unique_ptr<BatchReader>> opened,
                            const std::function<arrow::Status(const BatchPtr&)>& visit) {
-  ARROW_ASSIGN_OR_RAISE(const auto reader, source.Open(split));
+  ARROW_ASSIGN_OR_RAISE(const auto reader, std::move(opened));
   while (true) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, reader->Next());
     if (!batch) return arrow::Status::OK();

@@ -15,9 +15,9 @@ namespace bowshot::files {
 arrow::Result<std::unique_ptr<Source>> OpenFileSet(Listing listing, const ReadRequest& request,
                                                    Context& context);
 
-// Calls `visit` with every batch of a split.
+// Calls `visit` with every batch of a reader.
 arrow::Status ForEachBatch(
-    Source& source, const Split& split,
+    arrow::Result<std::unique_ptr<BatchReader>> opened,
     const std::function<arrow::Status(const std::shared_ptr<arrow::RecordBatch>&)>& visit);
 
 }  // namespace bowshot::files

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <arrow/result.h>
@@ -11,7 +14,27 @@
 
 namespace bowshot::files {
 
-// One file of a set. It remembers the file's schema and splits, but need not keep the format's
+// What a file's source says of itself.
+struct Shape {
+  std::shared_ptr<arrow::Schema> schema;
+  SourceTraits traits;
+};
+
+// The shapes that files have had under one request, so that equal ones are worked out and held
+// only once. Remembers a few. Thread-safe.
+class KnownShapes {
+ public:
+  // Returns null if no file with this SchemaKey() has been added.
+  std::shared_ptr<const Shape> Find(const std::string& key) const;
+  std::shared_ptr<const Shape> Add(Shape shape, std::optional<std::string> key);
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Shape>> by_key_;
+  std::shared_ptr<const Shape> latest_;
+};
+
+// One file of a set. It remembers the file's shape and splits, but need not keep the format's
 // source, whose footer or sample would add up over thousands of files.
 class Member {
  public:
@@ -19,25 +42,21 @@ class Member {
   Member(ListedFile file, const Format* format, size_t number, Context& context)
       : file_(std::move(file)), given_format_(format), number_(number), context_(context) {}
 
-  // Opens the file afresh, and with `survey` looks at every value. Unless `keep`, it is opened
+  // Learns the shape afresh, and with `survey` from every value. Unless `keep`, the file is opened
   // once more when it is read.
-  arrow::Status Inspect(std::shared_ptr<const ReadRequest> request, bool survey, bool keep);
+  arrow::Status Inspect(std::shared_ptr<const ReadRequest> request, bool survey, bool keep,
+                        KnownShapes& known);
 
-  // Lets equal schemas share one object.
-  void ShareSchema(const std::shared_ptr<arrow::Schema>& other);
-
-  // Returns the source for reading one split. Thread-safe.
-  arrow::Result<std::shared_ptr<Source>> SourceForSplit();
+  // Thread-safe. The batches have this file's schema.
+  arrow::Result<std::unique_ptr<BatchReader>> Read(const Split& split);
 
   size_t number() const { return number_; }  // In the listing.
-  const std::string& name() const { return file_.input.name; }
   const ListedFile& file() const { return file_; }
+  const std::string& name() const { return file_.input.name; }
   bool from_text() const { return file_.kind.format->outer_compression; }
-  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  const std::shared_ptr<arrow::Schema>& schema() const { return shape_->schema; }
+  const SourceTraits& traits() const { return shape_->traits; }
   const std::vector<Split>& splits() const { return splits_; }
-  bool guessed() const { return guessed_; }
-  bool open_ended() const { return open_ended_; }
-  const std::string& lane() const { return lane_; }
 
  private:
   arrow::Status SettleKind();
@@ -51,11 +70,9 @@ class Member {
   std::shared_ptr<const ReadRequest> request_;
   bool survey_ = false;
   bool keep_ = false;
-  std::shared_ptr<arrow::Schema> schema_;
+  bool unplanned_ = false;  // One split stands for all that the source will turn out to have.
+  std::shared_ptr<const Shape> shape_;
   std::vector<Split> splits_;
-  bool guessed_ = false;
-  bool open_ended_ = false;
-  std::string lane_;
 
   std::mutex mutex_;
   std::shared_ptr<Source> source_;

@@ -70,13 +70,32 @@ bool IsNumber(const Variant& variant) {
   return arrow::is_numeric(id) || arrow::is_decimal(id) || id == arrow::Type::NA;
 }
 
-bool IsDocument(const Variant& variant) {
-  return arrow::is_nested(variant.type()->id()) || IsJson(*variant.type());
+// Whether the values are JSON other than strings, which text could not tell from strings.
+bool NeedsJson(const Variant& variant) {
+  const arrow::Type::type id = variant.type()->id();
+  if (variant.file->untyped || id == arrow::Type::NA) return false;
+  return IsNumber(variant) || id == arrow::Type::BOOL || arrow::is_nested(id) || IsJson(*variant.type());
+}
+
+// Whether JSON in `own`, at any depth, would be text in `wide`. Its strings would keep their
+// quotes there, beside strings without.
+bool JsonBecomesText(const arrow::DataType& own, const arrow::DataType& wide) {
+  if (IsJson(own)) return IsText(wide);
+  return std::ranges::any_of(own.fields(), [&](const auto& child) {
+    const auto other = wide.id() == arrow::Type::STRUCT
+                           ? static_cast<const arrow::StructType&>(wide).GetFieldByName(child->name())
+                           : wide.field(0);
+    return other && JsonBecomesText(*child->type(), *other->type());
+  });
 }
 
 arrow::Result<TypePtr> UniteTypes(const Variants& variants, const arrow::FieldVector& declared,
                                   Union& united) {
-  if (TypePtr type = WidenAll(variants)) return type;
+  const TypePtr wide = WidenAll(variants);
+  const auto garbled = [&](const Variant& variant) {
+    return variant.file->from_text && JsonBecomesText(*variant.type(), *wide);
+  };
+  if (wide && std::ranges::none_of(variants, garbled)) return wide;
   const std::string& name = variants[0].field->name();
   if (const auto index = FindColumn(declared, name)) return declared[*index]->type();
 
@@ -89,7 +108,9 @@ arrow::Result<TypePtr> UniteTypes(const Variants& variants, const arrow::FieldVe
       united.maybe_doubles.push_back(name);
       return arrow::float64();
     }
-    type = std::ranges::any_of(variants, IsDocument) ? JsonType() : arrow::utf8();
+    const bool json = std::ranges::any_of(variants, NeedsJson) &&
+                      std::ranges::none_of(variants, [](auto& v) { return v.file->untyped; });
+    type = json ? JsonType() : arrow::utf8();
   }
   united.to_declare.push_back(arrow::field(name, PlainType(type)));
   return type;

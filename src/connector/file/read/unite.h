@@ -14,6 +14,7 @@ struct FileSchema {
   std::string_view file;  // For messages.
   const arrow::Schema* schema = nullptr;
   bool from_text = false;  // Its types were made up from text, and others would do.
+  bool untyped = false;    // Not even a number differs from a string, as it does in JSON.
 };
 
 struct Union {

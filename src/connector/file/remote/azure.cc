@@ -105,8 +105,6 @@ class AzureStore final : public ObjectStore {
              std::unique_ptr<blobs::BlobServiceClient> service)
       : ObjectStore(std::move(files), "az", std::move(server)), service_(std::move(service)) {}
 
-  arrow::Result<StreamPtr> Create(const std::string& path) override { return Upload(path); }
-
   arrow::Result<StreamPtr> Upload(const std::string& path) override {
     return std::make_shared<BlockUpload>(*this, path, Blob(path));
   }

@@ -1,6 +1,9 @@
 // OpenGcs() of object_store.h.
 
+#include <algorithm>
 #include <chrono>
+#include <deque>
+#include <mutex>
 #include <utility>
 
 #include <arrow/filesystem/gcsfs.h>
@@ -9,15 +12,16 @@
 #include "connector/file/remote/object_store.h"
 #include "connector/file/remote/settings.h"
 #include "connector/file/store/local_store.h"
-#include "core/context.h"
 
 namespace bowshot::files {
 namespace {
 
 using arrow::fs::GcsOptions;
 using StreamPtr = std::shared_ptr<arrow::io::OutputStream>;
+using FilePtr = std::shared_ptr<arrow::io::RandomAccessFile>;
 
 constexpr double kRetrySeconds = 30;
+constexpr size_t kFilesKeptOpen = 16;
 
 class GcsStore final : public ObjectStore {
  public:
@@ -38,6 +42,35 @@ class GcsStore final : public ObjectStore {
     ARROW_ASSIGN_OR_RAISE(const Entry entry, Stat(path));
     return entry.kind == Entry::Kind::kFile ? Failure("remove", path, status) : arrow::Status::OK();
   }
+
+ private:
+  arrow::Result<int64_t> ReadRange(const Entry& file, int64_t start, int64_t size, uint8_t* out) override {
+    if (size == file.size) {
+      ARROW_ASSIGN_OR_RAISE(const auto whole, files().OpenInputStream(file.path));
+      return whole->Read(size, out);
+    }
+    ARROW_ASSIGN_OR_RAISE(const FilePtr opened, OpenForRanges(file));
+    return opened->ReadAt(start, size, out);
+  }
+
+  // Arrow's file begins to download the whole object on first use, whatever range is wanted. So
+  // it is opened as seldom as may be, and sent to its end at once, which breaks that download off.
+  arrow::Result<FilePtr> OpenForRanges(const Entry& file) {
+    using Open = std::pair<std::string, FilePtr>;
+    std::unique_lock lock(mutex_);
+    if (const auto open = std::ranges::find(open_, file.path, &Open::first); open != open_.end()) {
+      return open->second;
+    }
+    lock.unlock();
+    ARROW_ASSIGN_OR_RAISE(FilePtr opened, files().OpenInputFile(file.path));
+    ARROW_RETURN_NOT_OK(opened->Seek(file.size - 1));
+    lock.lock();
+    if (open_.size() == kFilesKeptOpen) open_.pop_front();
+    return open_.emplace_back(file.path, std::move(opened)).second;
+  }
+
+  std::mutex mutex_;
+  std::deque<std::pair<std::string, FilePtr>> open_;
 };
 
 arrow::Result<GcsOptions> WithCredentials(const Settings& settings, const Endpoint& endpoint) {

@@ -42,9 +42,7 @@ class Lease final : public FolderLock {
 
   ~Lease() override {
     renewer_ = std::jthread();
-    if (!written_) return;
-    std::ignore = store_.Remove(path_);
-    store_.RemoveEmptyFolder(work_);
+    if (written_) std::ignore = store_.Remove(path_);
   }
 
   arrow::Status Acquire() {

@@ -34,15 +34,11 @@ class ObjectReplacement final : public Replacement {
 
   ~ObjectReplacement() override {
     stream_.reset();
-    if (staged_.path.empty()) return;
-    std::ignore = store_.Remove(staged_.path);
-    store_.RemoveEmptyFolder(hidden_folder_);
+    if (!staged_.path.empty()) std::ignore = store_.Remove(staged_.path);
   }
 
   arrow::Status Begin(bool read_back) {
-    if (!read_back) {
-      ARROW_ASSIGN_OR_RAISE(stream_, store_.Upload(path_));
-    }
+    if (!read_back) ARROW_RETURN_NOT_OK(store_.Upload(path_).Value(&stream_));
     if (stream_) return arrow::Status::OK();
     staged_ = {JoinPath(hidden_folder_, RandomHex(16) + ".tmp"), Entry::Kind::kFile};
     return store_.Create(staged_.path).Value(&stream_);
@@ -126,12 +122,20 @@ arrow::Result<std::vector<Entry>> ObjectStore::List(const std::string& folder, b
 }
 
 InputFile ObjectStore::Input(const Entry& file) {
-  return cache_->Wrap({.name = Name(file.path), .size = file.size, .remote = true, .open = [files = files_, file] {
-                         // With the size known, opening need not ask for it.
-                         arrow::fs::FileInfo info(file.path, arrow::fs::FileType::File);
-                         info.set_size(file.size);
-                         return files->OpenInputFile(info);
-                       }});
+  const auto fetch = [store = shared_from_this(), file](int64_t start, int64_t size, uint8_t* out) {
+    const arrow::Result<int64_t> got = store->ReadRange(file, start, size, out);
+    if (!got.ok() || *got == size) return store->Failure("read", file.path, got.status());
+    return arrow::Status::IOError(store->Name(file.path), " changed while it was read");
+  };
+  return cache_->Input(Name(file.path), file.size, fetch);
+}
+
+arrow::Result<int64_t> ObjectStore::ReadRange(const Entry& file, int64_t start, int64_t size, uint8_t* out) {
+  // With the size known, opening takes no request.
+  arrow::fs::FileInfo info(file.path, arrow::fs::FileType::File);
+  info.set_size(file.size);
+  ARROW_ASSIGN_OR_RAISE(const auto opened, files_->OpenInputFile(info));
+  return opened->ReadAt(start, size, out);
 }
 
 arrow::Result<std::unique_ptr<Replacement>> ObjectStore::Replace(const std::string& path, bool read_back) {

@@ -21,7 +21,7 @@ arrow::Result<std::shared_ptr<Store>> OpenAzure(const Location& location, Contex
 
 // What the three have in common, over Arrow's filesystem. A path begins with its bucket. Folders
 // are only the beginnings of names, and no marker object is ever made for one.
-class ObjectStore : public Store {
+class ObjectStore : public Store, public std::enable_shared_from_this<ObjectStore> {
  public:
   // `server` tells this store from others of the same scheme.
   ObjectStore(std::shared_ptr<arrow::fs::FileSystem> files, std::string scheme, std::string server);
@@ -35,9 +35,12 @@ class ObjectStore : public Store {
   arrow::Result<std::vector<Entry>> List(const std::string& folder, bool recursive) final;
   InputFile Input(const Entry& file) final;
   arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path, bool read_back) final;
+  arrow::Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
+    return Upload(path);
+  }
   arrow::Status MakeFolders(const std::string& /*path*/) final { return arrow::Status::OK(); }
   arrow::Status Move(const Entry& from, const std::string& to) final;
-  bool RemoveEmptyFolder(const std::string& /*path*/) override { return false; }
+  bool RemoveEmptyFolder(const std::string& /*path*/) final { return false; }
   arrow::Status Sync(const std::string& /*path*/) final { return arrow::Status::OK(); }
   arrow::Result<std::unique_ptr<FolderLock>> Lock(const std::string& folder) final;
 
@@ -53,6 +56,8 @@ class ObjectStore : public Store {
  protected:
   arrow::fs::FileSystem& files() const { return *files_; }
 
+  // Returns how many bytes there were.
+  virtual arrow::Result<int64_t> ReadRange(const Entry& file, int64_t start, int64_t size, uint8_t* out);
   // Replaces `to` in one step. This one has the server make the copy.
   virtual arrow::Status Copy(const Entry& from, const std::string& to);
   // The same through this machine, for a store that has Upload().

@@ -9,8 +9,6 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
-#include "core/error.h"
-
 namespace bowshot::files {
 namespace {
 
@@ -35,12 +33,12 @@ struct RangeCache::Range {
 // What all readers of one file share.
 class RangeCache::File {
  public:
-  using Fetch = std::function<arrow::Status(int64_t start, int64_t size, uint8_t* out)>;
+  File(std::shared_ptr<RangeCache> cache, int64_t size, Fetch fetch)
+      : cache_(std::move(cache)), size_(size), fetch_(std::move(fetch)) {}
 
-  File(std::shared_ptr<RangeCache> cache, InputFile remote)
-      : remote(std::move(remote)), cache_(std::move(cache)) {}
+  int64_t size() const { return size_; }
 
-  arrow::Status Read(int64_t start, int64_t end, uint8_t* out, const Fetch& fetch) {
+  arrow::Status Read(int64_t start, int64_t end, uint8_t* out) {
     while (start < end) {
       std::unique_lock<std::mutex> fetching;
       const std::shared_ptr<Range> range = FindOrClaim(start, end, fetching);
@@ -51,16 +49,14 @@ class RangeCache::File {
       if (range->extent) {
         ARROW_RETURN_NOT_OK(range->scratch.Read({range->extent->offset + start - range->start, size}, out));
       } else {
-        ARROW_RETURN_NOT_OK(fetch(start, size, out));
-        if (claimed) cache_->Keep(range, out, start == 0 || range->end == remote.size);
+        ARROW_RETURN_NOT_OK(fetch_(start, size, out));
+        if (claimed) cache_->Keep(range, out, start == 0 || range->end == size_);
       }
       start += size;
       out += size;
     }
     return arrow::Status::OK();
   }
-
-  const InputFile remote;
 
  private:
   // Returns the range that holds `start`. If there is none, it begins one there, which ends at
@@ -83,26 +79,27 @@ class RangeCache::File {
   }
 
   const std::shared_ptr<RangeCache> cache_;
+  const int64_t size_;
+  const Fetch fetch_;
   std::mutex mutex_;
   std::map<int64_t, std::weak_ptr<Range>> ranges_;  // By their start. No two overlap.
 };
 
 class RangeCache::Reader final : public arrow::io::RandomAccessFile {
  public:
-  explicit Reader(std::shared_ptr<File> file) : file_(std::move(file)), size_(file_->remote.size) {}
+  explicit Reader(std::shared_ptr<File> file) : file_(std::move(file)), size_(file_->size()) {}
 
   arrow::Result<int64_t> ReadAt(int64_t start, int64_t size, bool allow_short_read, void* out) override {
     const int64_t there = BytesThere(start, size);
     if (start < 0 || size < 0 || (there < size && !allow_short_read)) {
-      return arrow::Status::IOError("a read goes past the end of ", file_->remote.name);
+      return arrow::Status::IOError("a read goes past the end of the file");
     }
-    const File::Fetch fetch = std::bind_front(&Reader::Fetch, this);
     if (size_ > kFetchedWhole || there == size_ || there == 0) {
-      ARROW_RETURN_NOT_OK(file_->Read(start, start + there, static_cast<uint8_t*>(out), fetch));
+      ARROW_RETURN_NOT_OK(file_->Read(start, start + there, static_cast<uint8_t*>(out)));
       return there;
     }
     std::vector<uint8_t> whole(size_);
-    ARROW_RETURN_NOT_OK(file_->Read(0, size_, whole.data(), fetch));
+    ARROW_RETURN_NOT_OK(file_->Read(0, size_, whole.data()));
     std::copy_n(whole.data() + start, there, static_cast<uint8_t*>(out));
     return there;
   }
@@ -142,30 +139,17 @@ class RangeCache::Reader final : public arrow::io::RandomAccessFile {
 
   int64_t Advance(int64_t size) { return std::exchange(position_, position_ + BytesThere(position_, size)); }
 
-  arrow::Status Fetch(int64_t start, int64_t size, uint8_t* out) {
-    std::call_once(opening_, [&] { opened_ = file_->remote.open(); });
-    const arrow::Result<int64_t> got = opened_.ok() ? (*opened_)->ReadAt(start, size, out) : opened_.status();
-    ARROW_RETURN_NOT_OK(Within("cannot read " + file_->remote.name, got.status()));
-    if (*got == size) return arrow::Status::OK();
-    return arrow::Status::IOError(file_->remote.name, " changed while it was read");
-  }
-
   const std::shared_ptr<File> file_;
   const int64_t size_;
   int64_t position_ = 0;
-  std::once_flag opening_;
-  arrow::Result<std::shared_ptr<arrow::io::RandomAccessFile>> opened_;
 };
 
 RangeCache::RangeCache()
     : scratch_(TemporaryFolder()), ends_{int64_t{2} << 30}, middles_{int64_t{256} << 20} {}
 
-InputFile RangeCache::Wrap(InputFile remote) {
-  InputFile cached = remote;
-  cached.open = [file = std::make_shared<File>(shared_from_this(), std::move(remote))] {
-    return std::make_shared<Reader>(file);
-  };
-  return cached;
+InputFile RangeCache::Input(const std::string& name, int64_t size, Fetch fetch) {
+  const auto file = std::make_shared<File>(shared_from_this(), size, std::move(fetch));
+  return {.name = name, .size = size, .remote = true, .open = [file] { return std::make_shared<Reader>(file); }};
 }
 
 void RangeCache::Keep(const std::shared_ptr<Range>& range, const uint8_t* bytes, bool at_an_end) {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 
-#include <arrow/io/type_fwd.h>
 #include <arrow/result.h>
 
 #include "connector/file/store/scratch.h"
@@ -21,8 +21,11 @@ class RangeCache : public std::enable_shared_from_this<RangeCache> {
  public:
   RangeCache();
 
-  // Returns the same file, read through the cache.
-  InputFile Wrap(InputFile remote);
+  // Fills `out` with a range that lies within the file. Thread-safe.
+  using Fetch = std::function<arrow::Status(int64_t start, int64_t size, uint8_t* out)>;
+
+  // Returns a remote file that is read through the cache.
+  InputFile Input(const std::string& name, int64_t size, Fetch fetch);
 
  private:
   struct Range;

@@ -46,7 +46,7 @@ arrow::Result<Arrivals> LogRows(Source& source, const std::shared_ptr<arrow::Sch
   ARROW_ASSIGN_OR_RAISE(const auto log, ArrivalLog::Open({.key = key}, *columns));
   ARROW_ASSIGN_OR_RAISE(const ReadPlan plan, source.Plan(Lane::kArrow, std::nullopt));
   ARROW_RETURN_NOT_OK(ParallelFor(context, std::ssize(plan.splits), [&](int64_t i) {
-    return ForEachBatch(source, plan.splits[i], [&](BatchPtr batch) {
+    return ForEachBatch(source.Open(plan.splits[i]), [&](BatchPtr batch) {
       ARROW_RETURN_NOT_OK(context.CheckStop());
       if (wanted != nullptr) {
         ARROW_ASSIGN_OR_RAISE(const auto mask, wanted->Evaluate(*batch));
