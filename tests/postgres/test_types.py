@@ -202,7 +202,9 @@ def test_a_domain_of_the_same_name_does_not_round(bowshot, typed, pg2):
     pg2.execute("create domain price as numeric(8,1); create table held (id int, price price)")
     bowshot.copy(typed.url, pg2.url, "--table", "t")
     assert texts(pg2) == texts(typed)
-    assert "1.25" in bowshot.refused(typed.url, pg2.url, "--table=t", "--into=held", "--mode=append")
+    assert "1.25" in bowshot.refused(
+        typed.url, pg2.url, "--table=t", "--into=held", "--mode=append"
+    )
 
 
 def test_an_interval_keeps_its_three_parts(bowshot, pg, tmp_path):
