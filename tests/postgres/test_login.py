@@ -69,7 +69,7 @@ def test_a_silent_server_times_out_or_yields_to_ctrl_c(bowshot):
 def test_tls(bowshot, pg_server, tmp_path):
     with postgres_server({"fsync": "off"}, tls=True) as server:
         server.psql(
-            "create table t as select g, repeat(md5(g::text), 30) v from generate_series(1, 20000) g"
+            "create table t as select g, repeat(g::text, 200) v from generate_series(1, 20000) g"
         )
         checked = f"{server.url()}?sslmode=verify-full"
         url = f"{checked}&sslrootcert={server.data / 'server.crt'}"

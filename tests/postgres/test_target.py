@@ -230,3 +230,45 @@ def test_a_load_that_the_server_holds_up_can_be_ended(bowshot, pg, pg2, fault, l
     assert process.returncode > 0
     assert fault == "ctrl-c" or "connection" in error
     assert pg2.tables() == ["t"] and pg2.rows("table t") == [("old",)]
+
+
+def test_a_widened_column_keeps_its_collation(bowshot, pg, pg2):
+    pg2.execute('create table t (v varchar(1) collate "POSIX")')
+    bowshot.copy(
+        pg.url, pg2.url, "--query", "select 'abc'::varchar(3) v", "--into=t", "--mode=append"
+    )
+    assert pg2.rows("select v, pg_collation_for(v) from t") == [("abc", '"POSIX"')]
+    assert pg2.types("t") == {"v": "character varying(3)"}
+
+
+@pytest.mark.parametrize(
+    ("type", "first", "later"),
+    [
+        ("numeric", "9.5", "10.25"),
+        ("char(4)", "a", "b"),
+        ("mood", "bad", "good"),
+        ("uuid", "0" * 32, "f" * 32),
+    ],
+)
+def test_update_keys_of_postgres_types(bowshot, pg, pg2, type, first, later):
+    pg.execute(f"create type mood as enum ('good', 'bad'); create table t (id serial, k {type})")
+    for values in ([first], [first, later], []):
+        for value in values:
+            pg.execute("insert into t (k) values (%s)", [value])
+        bowshot.copy(pg.url, pg2.url, "--table=t", "--mode=incremental", "--update-key=k")
+        assert pg2.rows("select id from t order by 1") == pg.rows("select id from t order by 1")
+
+
+def test_a_replication_reuses_its_connections(bowshot, pg, pg2, tmp_path):
+    for i in range(20):
+        pg.execute(f"create table t{i} as select {i} id")
+    (tmp_path / "r.yaml").write_text(
+        """source: A
+target: B
+defaults: {mode: full-refresh, object: "public.{stream_table}"}
+streams: {"public.*": {}}"""
+    )
+    bowshot.run("run", "-r", "r.yaml", "--threads=2", env={"A": pg.url, "B": pg2.url})
+    assert [pg2.value(f"select id from t{i}") for i in range(20)] == [*range(20)]
+    sessions = "select sessions from pg_stat_database where datname = current_database()"
+    assert pg.value(sessions) < 15 and pg2.value(sessions) < 15

@@ -80,14 +80,11 @@ sql::Column ColumnOf(const Attribute& attribute) {
   const Type& type = attribute.type;
   // A numeric without bounds takes any decimal. This one is for reading its watermark.
   const auto arrow_type = type.binary ? ArrowType(type, DecimalType(76, 38)) : arrow::utf8();
-  const std::string collate = attribute.collation.empty() ? "" : "COLLATE " + attribute.collation;
-  const bool limited =
-      type.bare_name == "character varying" && type.modifier >= 4 && type.oid == type.declared_oid;
+  const std::string collate = attribute.collation.empty() ? "" : " COLLATE " + attribute.collation;
   return {
       .field = WithTypeLabels(arrow::field(attribute.name, arrow_type, !attribute.not_null), type),
-      .type_name = collate.empty() ? type.name : type.name + " " + collate,
-      .max_length = limited ? type.modifier - 4 : 0,
-      .attributes = collate,
+      .type_name = type.name + collate,
+      .max_length = MaxLength(type),
       .generated = attribute.generated,
       .identity = attribute.identity};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "connector/postgres/codec/encoder.h"
 #include "connector/postgres/system_catalog.h"
@@ -124,7 +125,9 @@ arrow::Result<sql::Column> NewColumn(SystemCatalog& catalog, const FieldPtr& fie
   for (const std::string& name : names) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<Type> type, catalog.TypeNamed(name));
     if (type && (!native || IsNativeFor(*field, *type))) {
-      return sql::Column{.field = WantedField(field, field, *type), .type_name = type->name};
+      return sql::Column{.field = WantedField(field, field, *type),
+                         .type_name = type->name,
+                         .max_length = MaxLength(*type)};
     }
   }
   return arrow::Status::TypeError("column ", Quote(field->name()), ": the target has no type ",
@@ -148,6 +151,7 @@ std::string AsBytes(const std::string& expression) {
 }
 
 std::string Ordered(const std::string& expression, const arrow::Field& field) {
+  if (IsUuid(*field.type())) return AsBytes(expression);  // There is no max() of a uuid.
   const std::string type = PlainTypeName(field);
   if (!IsText(*field.type()) || type.starts_with("numeric")) return expression;
   // A cast to text would drop the padding of a value, but not that of a bound.
@@ -182,6 +186,11 @@ std::string PlainTypeName(const arrow::Field& field) {
   return Label(field, kPlainTypeKey).value_or(Label(field, kSourceTypeKey).value_or(""));
 }
 
+int64_t MaxLength(const Type& type) {
+  const bool varchar = type.bare_name == "character varying" && type.oid == type.declared_oid;
+  return varchar && type.modifier >= 4 ? type.modifier - 4 : 0;
+}
+
 const sql::Dialect& ReadDialect() {
   static const sql::Dialect dialect{.name = kDialectName, .max_name_bytes = 63, .ordered = Ordered};
   return dialect;
@@ -199,7 +208,7 @@ sql::Dialect LoadDialect(const std::function<SystemCatalog&()>& catalog) {
   dialect.create_scratch = "CREATE UNLOGGED TABLE {table} ({columns})";
   dialect.clone_table = "CREATE TABLE {new} (LIKE {table} INCLUDING ALL EXCLUDING INDEXES)";
   dialect.add_primary_key = "ALTER TABLE {table} ADD PRIMARY KEY ({columns})";
-  dialect.widen_column = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type} {attributes}";
+  dialect.widen_column = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type}";
   dialect.override_identity = "OVERRIDING SYSTEM VALUE";
   dialect.analyze = "ANALYZE {table} ({columns})";
   dialect.list_tables = kListTables;

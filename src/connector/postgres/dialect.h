@@ -27,6 +27,9 @@ std::shared_ptr<arrow::Field> WithTypeLabels(const std::shared_ptr<arrow::Field>
 // Returns the built-in type of a field of WithTypeLabels(), or an empty string for another.
 std::string PlainTypeName(const arrow::Field& field);
 
+// See sql::Column::max_length.
+int64_t MaxLength(const Type& type);
+
 // The dialect for reading, which cannot choose the types of columns.
 const sql::Dialect& ReadDialect();
 

@@ -39,7 +39,7 @@ bool HoldsPartOfPassword(const PQconninfoOption& option) {
 
 // libpq keeps no error code of a failed login, only its text.
 Status ConnectFailure(std::string_view message) {
-  const Status failure = Status::IOError(OneLine(message));
+  Status failure = Status::IOError(OneLine(message));
   for (const char* sign : {"refused", "timeout", "timed out", "closed the connection", "too many",
                            "slots are reserved", "the database system is"}) {
     if (message.find(sign) != std::string_view::npos) return Transient(failure);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "connector/postgres/dialect.h"
 #include "core/strings.h"

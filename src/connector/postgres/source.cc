@@ -244,7 +244,7 @@ class PostgresSource final : public Source {
   }
 
   arrow::Result<std::vector<Split>> Cut(const sql::Select& select) {
-    const std::vector<Split> whole = {{.label = "all rows"}};
+    std::vector<Split> whole = {{.label = "all rows"}};
     if (saved_) return whole;
     ARROW_RETURN_NOT_OK(Repair());
     if (!CanCut()) return whole;

@@ -66,7 +66,7 @@ SystemCatalog::TypeKey KeyOf(const std::string& oid, const std::string& modifier
 // A type's name apart from its modifiers.
 struct TypeName {
   std::string bare;
-  int32_t numeric_modifier = -1;
+  int32_t modifier = -1;  // Only that of a numeric or a varchar.
 };
 
 // Takes nothing out of the name that could be more than a modifier.
@@ -85,6 +85,9 @@ TypeName SplitTypeName(std::string name) {
        {" year", " month", " day", " hour", " minute", " second", " to"}) {
     const size_t at = name.starts_with("interval ") ? name.find(word) : std::string::npos;
     if (at != std::string::npos) name.erase(at, word.size());
+  }
+  if (name == "character varying" && arguments.size() == 1) {
+    return {name, static_cast<int32_t>((ParseInteger(arguments[0]).value_or(0) & 0xff'ffff) + 4)};
   }
   if ((name != "numeric" && name != "numeric[]") || arguments.size() != 2) return {name};
   const auto bits = [&](int i) { return ParseInteger(arguments[i]).value_or(0) & 0x7ff; };

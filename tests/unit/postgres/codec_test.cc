@@ -28,6 +28,7 @@ std::vector<std::string> Encode(const Type& type, const std::shared_ptr<arrow::A
   const auto schema = arrow::schema({columns[0].field});
   Must(encoder.Bind(*arrow::RecordBatch::Make(schema, values->length(), {values})));
   std::vector<std::string> tuples;
+  tuples.reserve(values->length());
   for (int64_t row = 0; row < values->length(); ++row) {
     tuples.emplace_back(encoder.Encode(row, row + 1).substr(2));
   }

@@ -6,6 +6,7 @@
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "connector/postgres/codec/value_encoder.h"
 #include "core/error.h"

@@ -3,6 +3,7 @@
 
 #include <arrow/array.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "connector/postgres/codec/numeric.h"
 #include "connector/postgres/codec/value_encoder.h"

@@ -147,10 +147,10 @@ class FixedDecoder : public ValueDecoder {
         SetNull(i);
       } else if (!How::IsWellFormed(value)) [[unlikely]] {
         return Malformed();
-      } else if (how.Convert(value.data(), out)) [[likely]] {
+      } else if (how.Convert(&value.front(), out)) [[likely]] {
         continue;
       } else {
-        ARROW_RETURN_NOT_OK(Complain(i, value.data()));
+        ARROW_RETURN_NOT_OK(Complain(i, &value.front()));
       }
       std::memset(out, 0, How::kWidth);
     }
@@ -258,7 +258,7 @@ class NumericTextDecoder final : public BytesDecoder {
       if (!cursor.Take(value)) return Malformed();
       const bool null = value.data() == nullptr;
       if (!null && !Numeric::IsWellFormed(value)) return Malformed();
-      const std::string text = null ? "" : Numeric(value.data()).ToString();
+      const std::string text = null ? "" : Numeric(value).ToString();
       starts.push_back(texts.size());
       texts.append(4, '\0').append(text);
       Store(null ? kNullLength : static_cast<int32_t>(text.size()), &texts[starts.back()]);

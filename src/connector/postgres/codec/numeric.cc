@@ -164,7 +164,7 @@ bool NumericExtent::Add(const Type& type, std::string_view value) {
     return true;
   }
   if (!Numeric::IsWellFormed(value)) return false;
-  const Numeric number(value.data());
+  const Numeric number(value);
   finite_ = finite_ && number.is_finite();
   integer_digits_ = std::max(integer_digits_, number.IntegerDigits());
   scale_ = std::max(scale_, number.display_scale());

@@ -23,10 +23,11 @@ class Numeric {
   static constexpr uint16_t kMinusInfinity = 0xf000;
 
   static bool IsWellFormed(std::string_view bytes) {
-    return bytes.size() >= 8 && bytes.size() == 8 + 2 * size_t{Load<uint16_t>(bytes.data())};
+    return bytes.size() >= 8 && bytes.size() == 8 + 2 * static_cast<size_t>(Numeric(bytes).size());
   }
 
   explicit Numeric(const char* bytes) : bytes_(bytes) {}
+  explicit Numeric(std::string_view bytes) : Numeric(&bytes.front()) {}
 
   int size() const { return Load<uint16_t>(bytes_); }
   int weight() const { return Load<int16_t>(bytes_ + 2); }  // The first digit's power of 10,000.
