@@ -132,6 +132,8 @@ class LentRows final : public arrow::RecordBatchReader {
     error_ = rows_->Next().Value(batch);
     ended_ = error_.ok() && *batch == nullptr;
     if (*batch != nullptr) count_ += (*batch)->num_rows();
+    // Some drivers send the schema only with a batch.
+    if (ended_ && count_ == 0) return arrow::RecordBatch::MakeEmpty(schema_).Value(batch);
     return error_;
   }
 

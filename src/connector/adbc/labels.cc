@@ -58,14 +58,6 @@ TypePtr MeantType(const arrow::Field& field) {
     const TypePtr declared = DeclaredNumeric(field);
     return declared != nullptr ? declared : arrow::utf8();
   }
-  if (field.type()->id() == arrow::Type::LIST) {
-    // A modifier on an array is that of its elements.
-    auto item = field.type()->field(0);
-    if (const auto modifier = Label(field, "POSTGRESQL:typmod")) {
-      item = WithLabel(item, "POSTGRESQL:typmod", *modifier);
-    }
-    return arrow::list(MeantType(*item));
-  }
   return MapLeaves(Labelled(field.type(), TypeLabel(field)),
                    [](const TypePtr& leaf) { return leaf; });
 }

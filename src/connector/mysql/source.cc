@@ -188,7 +188,7 @@ class MySqlSource final : public Source {
       output.expression = "CAST(" + name + " AS CHAR)";
     } else if (type.family == Family::kText && wanted == arrow::Type::BINARY) {
       output.field = arrow::field(field->name(), arrow::binary(), field->nullable());
-      output.expression = "CAST(CONVERT(" + name + " USING utf8mb4) AS BINARY)";
+      output.expression = "CAST(" + name + " AS BINARY)";
     } else if (dated && !field->nullable()) {
       output.misfit = sql::Fill(
           "COALESCE(DAY({c}) = 0 OR DAY({c}) > DAY(LAST_DAY({c})) OR "

@@ -126,7 +126,10 @@ class Postgres final : public Vendor {
     for (const auto& given : schema->fields()) {
       Output& output = outputs.emplace_back(ExactOutput(*given, request));
       if (const auto index = FindColumn(held, given->name())) {
-        output.field = held[*index]->WithType(output.field->type());
+        // The driver does not tell the size of the numerics in an array.
+        const std::string& name = table.columns[*index].type_name;
+        const bool sized = name.starts_with("numeric(") && output.field->type()->id() == arrow::Type::LIST;
+        output.field = sized ? held[*index] : held[*index]->WithType(output.field->type());
       }
     }
     return outputs;
