@@ -7,10 +7,28 @@
 
 namespace bowshot {
 
+namespace {
+
+int64_t ColumnBytes(const arrow::ArrayData& column) {
+  // Arrow's own measure builds arrays of ranges, which shows when batches are small.
+  const arrow::Type::type id = column.type->id();
+  if (arrow::is_fixed_width(id) && id != arrow::Type::DICTIONARY)
+    return column.length * column.type->bit_width() / 8;
+  if (arrow::is_binary_like(id) && column.length > 0) {
+    const auto* offsets = column.GetValues<int32_t>(1);
+    return offsets[column.length] - offsets[0] + column.length * int64_t{sizeof(int32_t)};
+  }
+  // It cannot measure a slice of every layout; whole buffers are an upper bound.
+  const auto referenced = arrow::util::ReferencedBufferSize(column);
+  return referenced.ok() ? *referenced : arrow::util::TotalBufferSize(column);
+}
+
+}  // namespace
+
 int64_t BatchBytes(const arrow::RecordBatch& batch) {
-  // Arrow cannot measure a slice of every layout; whole buffers are an upper bound.
-  const auto referenced = arrow::util::ReferencedBufferSize(batch);
-  return referenced.ok() ? *referenced : arrow::util::TotalBufferSize(batch);
+  int64_t bytes = 0;
+  for (const auto& column : batch.column_data()) bytes += ColumnBytes(*column);
+  return bytes;
 }
 
 RecordStream::RecordStream(int64_t capacity_bytes, std::stop_token stop)

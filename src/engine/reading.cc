@@ -112,13 +112,10 @@ arrow::Result<Reading> Reading::OfJob(const Endpoint& endpoint, ReadRequest hint
 
 arrow::Status Reading::OpenWithPushdown(const Endpoint& endpoint, ReadRequest request) {
   const Job& job = context_->job();
-  const auto open = [&] {
-    return endpoint.connector->open_source(endpoint.location, request, *context_).Value(&source_);
-  };
   request.where = job.where;
   if (job.limit) request.limit = job.offset + std::min(*job.limit, kAllRows - job.offset);
   steps_.select.clear();
-  ARROW_RETURN_NOT_OK(open());
+  ARROW_RETURN_NOT_OK(Open(endpoint, request));
   if (IsPlainSelection(job.select)) return arrow::Status::OK();
 
   // Now that the columns are known, ask for just those that the patterns pick.
@@ -129,9 +126,7 @@ arrow::Status Reading::OpenWithPushdown(const Endpoint& endpoint, ReadRequest re
     if (std::ranges::count(request.columns, name) == 0) request.columns.push_back(name);
     steps_.select.push_back(column.Entry(fields));
   }
-  if (request.columns.size() == fields.size()) return arrow::Status::OK();
-  source_.reset();
-  return open();
+  return request.columns.size() == fields.size() ? arrow::Status::OK() : Open(endpoint, request);
 }
 
 arrow::Status Reading::OpenWithout(const Endpoint& endpoint, ReadRequest request) {
@@ -146,6 +141,19 @@ arrow::Status Reading::OpenWithout(const Endpoint& endpoint, ReadRequest request
     if (FindColumn(steps_.casts, name) || FindColumn(steps_.casts, "*"))
       request.predicate = nullptr;
   }
+  ARROW_RETURN_NOT_OK(Open(endpoint, request));
+  const auto found = [&](const std::string& name) {
+    return FindColumn(source_->schema()->fields(), name).has_value();
+  };
+  if (std::ranges::all_of(request.columns, found) || endpoint.location.path == "-")
+    return arrow::Status::OK();
+  // The error to come can suggest a column only if it sees them all.
+  request.columns.clear();
+  return Open(endpoint, request);
+}
+
+arrow::Status Reading::Open(const Endpoint& endpoint, const ReadRequest& request) {
+  source_.reset();
   return endpoint.connector->open_source(endpoint.location, request, *context_).Value(&source_);
 }
 

@@ -56,6 +56,7 @@ class Reading {
  private:
   struct Chain;
 
+  arrow::Status Open(const Endpoint& endpoint, const ReadRequest& request);
   arrow::Status OpenWithPushdown(const Endpoint& endpoint, ReadRequest request);
   arrow::Status OpenWithout(const Endpoint& endpoint, ReadRequest request);
   // Sets the range of the pass, and returns it if the source is to apply it.
