@@ -11,7 +11,7 @@ from tools.dev import tidy
 from tools.dev.environments import HOME, ROOT, conda, venv
 
 # A folder of src/ includes only itself and those before it.
-LAYERS = ("core", "format", "sql", "connector", "engine", "config", "run", "cli")
+LAYERS = ("core", "format", "sql", "ingest", "connector", "engine", "config", "run", "cli")
 
 
 def lint(paths: Sequence[str], fix: bool) -> bool:
