@@ -9,7 +9,7 @@
 
 #include <simdjson.h>
 
-#include "core/text/parse.h"
+#include "core/text/parse_padded.h"
 #include "core/text/text_buffer.h"
 #include "format/json/json_limits.h"
 #include "format/text/text_reader.h"
@@ -25,25 +25,31 @@ namespace ondemand = simdjson::ondemand;
 static_assert(TextBuffer::kSlack >= simdjson::SIMDJSON_PADDING);
 
 std::string_view WithoutTrailingSpace(std::string_view token) {
-  while (IsSpace(token.back())) token.remove_suffix(1);
+  while (IsSpace(token.back())) [[unlikely]] token.remove_suffix(1);
   return token;
 }
 
+// The text is a whole token, so the byte after it is no part of a number.
 bool IsNumber(std::string_view text) {
-  const char* at = text.data();
-  const char* const end = at + text.size();
-  const auto skip = [&](char c) { return at != end && *at == c && ++at; };
+  const char* at = text.data() + (text.front() == '-' ? 1 : 0);
+  const char* const end = text.data() + text.size();
   const auto skip_digits = [&] {
     const char* const start = at;
-    while (at != end && text::IsDigit(*at)) ++at;
-    return at != start;
+    for (int count = 8; count == 8; at += count) {
+      const uint64_t word = text::padded::Load(at) ^ text::padded::kZeros;
+      count = std::countr_zero(text::padded::NonDigits(word)) / 8;
+    }
+    return at - start;
   };
-  skip('-');
-  if (!skip('0') && !skip_digits()) return false;
-  if (skip('.') && !skip_digits()) return false;
-  if (!skip('e') && !skip('E')) return at == end;
-  if (!skip('-')) skip('+');
-  return skip_digits() && at == end;
+  const bool leading_zero = *at == '0';
+  const int64_t whole = skip_digits();
+  if ((whole == 0) | (leading_zero & (whole > 1))) return false;
+  if (at == end) return true;
+  if (*at == '.' && (++at, skip_digits() == 0)) return false;
+  if (at == end) return true;
+  if (*at != 'e' && *at != 'E') return false;
+  at += at[1] == '-' || at[1] == '+' ? 2 : 1;
+  return skip_digits() > 0 && at == end;
 }
 
 std::string NotJson(std::string_view why) { return "not JSON: " + std::string(why); }
@@ -66,7 +72,7 @@ class RowParser::Walker {
     const size_t first = tokens_.size();
     uint8_t* const free = free_;
     row_ = row;
-    has_escapes_ = row.find('\\') != row.npos;
+    FindBackslash(0);
     if (Row()) return std::nullopt;
     tokens_.resize(first);
     free_ = free;
@@ -151,11 +157,16 @@ class RowParser::Walker {
   bool String(std::string_view token) {
     token = WithoutTrailingSpace(token);
     const std::string_view text(token.data() + 1, token.size() - 2);
-    if (has_escapes_ && text.find('\\') != text.npos) return EscapedString(text);
+    if (backslash_ < &token.back()) return EscapedString(text);
     return Add(Token::kString, text);
   }
 
+  void FindBackslash(size_t from) {
+    backslash_ = row_.data() + std::min(row_.find('\\', from), row_.size());
+  }
+
   [[gnu::noinline]] bool EscapedString(std::string_view text) {
+    FindBackslash(text.data() + text.size() - row_.data());
     const ondemand::raw_json_string raw(reinterpret_cast<const uint8_t*>(text.data()));
     std::string_view plain;
     if (parser_.unescape(raw, free_).get(plain) == simdjson::SUCCESS) {
@@ -252,7 +263,7 @@ class RowParser::Walker {
   uint8_t* free_ = nullptr;  // In `unescaped_`.
 
   std::string_view row_;
-  bool has_escapes_ = false;
+  const char* backslash_ = nullptr;  // The next in the row, or its end.
   Fault fault_;
 };
 

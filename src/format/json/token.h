@@ -10,7 +10,9 @@ class TextBuffer;
 
 namespace json {
 
-constexpr bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+constexpr bool IsSpace(char c) {
+  return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
+}
 
 // JSON has no such numbers. Python writes these words bare, and most others as strings.
 constexpr bool IsNotFinite(std::string_view text) {
