@@ -11,4 +11,8 @@ function(bowshot_fuzzer name library)
   target_precompile_headers(${name}_fuzz REUSE_FROM bowshot_precompiled)
 endfunction()
 
+bowshot_fuzzer(csv csv)
+bowshot_fuzzer(json json)
+bowshot_fuzzer(postgres_copy postgres)
 bowshot_fuzzer(predicate core)
+bowshot_fuzzer(text_value core)

@@ -144,6 +144,11 @@ def test_x1_bad_rows_are_named_or_set_aside(bowshot, read, refusal):
         assert reason in reject["reason"], reject["line"]
 
 
+def test_a_log_may_have_more_prose_than_rows(read):
+    text = f"[INFO] starting\nTraceback:\n{A}\n  File x, line 1\n  raise\n{B}\nBye\n"
+    assert read(text, "--rejects", "bad.jsonl").to_pylist() == ROWS
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

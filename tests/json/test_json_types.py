@@ -217,6 +217,5 @@ def test_random_rows_survive_parquet(bowshot, seed):
     (bowshot.folder / "in.json").write_text(text)
     bowshot.copy("in.json", "middle.parquet")
     bowshot.copy("middle.parquet", "out.json")
-    assert without_nulls(json.loads((bowshot.folder / "out.json").read_text())) == without_nulls(
-        rows
-    )
+    written = json.loads((bowshot.folder / "out.json").read_text(), parse_float=Decimal)
+    assert without_nulls(written) == without_nulls(json.loads(text, parse_float=Decimal))

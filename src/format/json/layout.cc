@@ -33,9 +33,15 @@ bool EndsInFirstObject(std::string_view text) {
   return text.starts_with('{') && text.find('\n') == text.npos && !ValueLength(text, false);
 }
 
+// As in a log, where a row is followed by other text. Within one value, that cannot be.
+bool IsRowAndProse(std::string_view line, std::string_view next) {
+  return IsObject(line) && next.find_first_of(",]}{") != 0 && IsOneValue(line);
+}
+
 // Some lines of JSON Lines may be broken, and some lines of a longer value may be values.
 bool AreRows(const Rows& lines) {
   if (lines.empty() || std::ranges::count(lines, "}") > 0) return false;
+  if (std::ranges::adjacent_find(lines, IsRowAndProse) != lines.end()) return true;
   const auto whole = std::ranges::count_if(lines, IsOneValue);
   if (lines[0].front() == '[') {
     const std::string_view inside = SkipSpace(lines[0].substr(1));
@@ -72,6 +78,10 @@ arrow::Status DetectLayout(TextReader& head, Layout& layout) {
   do {
     ARROW_RETURN_NOT_OK(head.Fill());
   } while (layout.path.empty() && !head.at_end() && EndsInFirstObject(head.view()));
+  if (head.view().substr(0, 2).find('\0') != std::string_view::npos) {
+    ARROW_ASSIGN_OR_RAISE(const std::string place, head.Place(head.view().data()));
+    return arrow::Status::Invalid(place, ": ", TextReader::kNotUtf8);
+  }
 
   Rows rows = FirstRows(head, FindLine);
   layout.lines = layout.path.empty() && AreRows(rows);

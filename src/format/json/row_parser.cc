@@ -224,8 +224,8 @@ class RowParser::Walker {
   }
 
   [[gnu::cold, gnu::noinline]] bool Unscannable(simdjson::error_code error) {
-    if (error == simdjson::UTF8_ERROR || row_.find('\0') == 1) {
-      return Fail(row_.data(), std::string(TextReader::kNotUtf8), error != simdjson::UTF8_ERROR);
+    if (error == simdjson::UTF8_ERROR) {
+      return Fail(row_.data(), std::string(TextReader::kNotUtf8), false);
     }
     if (error == simdjson::UNESCAPED_CHARS) {
       return Fail(row_.data(), NotJson("a string has a line break or another control character"));
