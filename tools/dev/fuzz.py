@@ -50,6 +50,7 @@ def _arguments(target: str, seconds: int) -> list[str]:
         f"-artifact_prefix={home}/",
         "-timeout=10",
         "-verbosity=0",
+        "-print_funcs=0",
         "-print_final_stats=1",
         str(corpus),
     ]
