@@ -53,6 +53,8 @@ arrow::Status Control::Lock(const TableName& name) {
 arrow::Status Control::Run(const Script& script, Counts& counts) {
   for (const Step& step : script) {
     ARROW_RETURN_NOT_OK(context_.CheckStop());
+    const auto updated = counts.find(kRowsUpdated);
+    if (updated != counts.end() && updated->second == step.idle_after_updates) continue;
     context_.Debug(step.statement);
     const arrow::Status status = RunStep(step, counts);
     if (status.ok()) continue;

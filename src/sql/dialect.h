@@ -73,6 +73,8 @@ struct Dialect {
   std::string_view create_schema = "CREATE SCHEMA IF NOT EXISTS {schema}";
   // Empty to call Session::Create() for every table.
   std::string_view create_table = "CREATE TABLE {table} ({columns})";
+  // For a database that would name the constraint {name} after the staging table.
+  std::string_view not_null = "NOT NULL";
   // For staged rows that will be copied, not renamed, into place.
   std::string_view create_scratch = "CREATE TABLE {table} ({columns})";
   std::string_view scratch_schema;  // Such as "temp". Empty for the target's schema.
@@ -101,6 +103,11 @@ struct Dialect {
   // For a database that joins only through indexes. Has {index}, {table}, {name} and {columns};
   // {index} is qualified as {table} is, and {name} is the last part of {table}.
   std::string_view create_index;
+
+  // Run before and after the statements that match staged rows by the target's primary key, where
+  // the planner would rather read the whole target than look them up.
+  std::string_view begin_lookups;
+  std::string_view end_lookups;
 
   enum class UpdateForm {
     kFrom,      // UPDATE t SET a = s.a FROM s WHERE ...

@@ -251,6 +251,7 @@ std::vector<std::string> LoadPlan::KeyNames() const {
 
 void Findings::Add(const Findings& other) {
   rows += other.rows;
+  keys.Add(other.keys);
   null_keys.insert(other.null_keys.begin(), other.null_keys.end());
   too_narrow.insert(other.too_narrow.begin(), other.too_narrow.end());
 }

@@ -14,6 +14,7 @@
 #include "core/key_range.h"
 #include "sql/columns.h"
 #include "sql/database.h"
+#include "sql/key_hashes.h"
 #include "sql/load_options.h"
 
 namespace bowshot::sql {
@@ -70,6 +71,7 @@ struct Findings {
   std::set<uint32_t> null_keys = {0};
   std::set<int> too_narrow;       // Positions in LoadPlan::columns.
   std::optional<KeyRange> range;  // The rows that were read.
+  KeyHashes keys;
 
   void Add(const Findings& other);
 };

@@ -1,5 +1,6 @@
 #include "sql/merge.h"
 
+#include <algorithm>
 #include <chrono>
 #include <string>
 #include <utility>
@@ -20,6 +21,18 @@ using Strings = std::vector<std::string>;
 
 std::string Where(const Strings& conditions) {
   return conditions.empty() ? "" : " WHERE " + Join(conditions, " AND ");
+}
+
+bool MatchesByPrimaryKey(const LoadPlan& plan, const Findings& findings) {
+  return findings.null_keys.size() == 1 &&
+         std::ranges::is_permutation(plan.KeyNames(), plan.table.primary_key) &&
+         std::ranges::none_of(plan.key, [&](int column) { return plan.columns[column].may_widen; });
+}
+
+// DELETE would have to look the target's rows up in the stage, which has no index.
+bool LooksUp(const LoadPlan& plan, const Findings& findings) {
+  return !plan.dialect->begin_lookups.empty() &&
+         plan.rules.strategy != MergeStrategy::kDeleteInsert && MatchesByPrimaryKey(plan, findings);
 }
 
 // Writes the statements over one plan's stage and target. The target never has an alias, which
@@ -76,6 +89,8 @@ class Statements {
 
     // Deleting comes first, since a new row may take a unique value from one that is gone.
     ARROW_RETURN_NOT_OK(DeleteMissingRows(matches, script));
+    const bool looks_up = LooksUp(plan_, findings);
+    if (looks_up) script.push_back({std::string(dialect_.begin_lookups)});
     const MergeStrategy strategy = plan_.rules.strategy;
     Strings unmatched;
     for (const std::string& match : matches) {
@@ -86,7 +101,12 @@ class Statements {
       if (strategy != MergeStrategy::kInsert) UpdateChanged(match, script);
       unmatched.push_back("NOT EXISTS (SELECT 1 FROM " + target_ + " WHERE " + match + ")");
     }
-    if (strategy != MergeStrategy::kUpdate) script.push_back(Insert(plan_.table.name, unmatched));
+    if (strategy != MergeStrategy::kUpdate) {
+      script.push_back(Insert(plan_.table.name, unmatched));
+      // Each staged row then updates one row at most.
+      if (MatchesByPrimaryKey(plan_, findings)) script.back().idle_after_updates = findings.rows;
+    }
+    if (looks_up) script.push_back({std::string(dialect_.end_lookups)});
     return arrow::Status::OK();
   }
 
@@ -265,7 +285,7 @@ class Statements {
 
 }  // namespace
 
-void PrepareStage(const LoadPlan& plan, Script& script) {
+void PrepareStage(const LoadPlan& plan, const Findings& findings, Script& script) {
   const Dialect& dialect = *plan.dialect;
   const std::string stage = dialect.Quote(plan.stage);
   const bool joins = plan.rules.action == Action::kMerge && !plan.creates;
@@ -279,7 +299,9 @@ void PrepareStage(const LoadPlan& plan, Script& script) {
                                                   {"columns", dialect.QuoteList(plan.KeyNames())}}),
          .optional = !dialect.single_writer});
   }
-  if (joins && !dialect.analyze.empty()) {
+  const bool plan_is_fixed =
+      LooksUp(plan, findings) && plan.rules.delete_missing == DeleteMissing::kNo;
+  if (joins && !plan_is_fixed && !dialect.analyze.empty()) {
     script.push_back({Fill(dialect.analyze,
                            {{"table", stage}, {"columns", dialect.QuoteList(plan.KeyNames())}})});
   }

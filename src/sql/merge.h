@@ -9,7 +9,7 @@
 namespace bowshot::sql {
 
 // Leaves one staged row for each key, and readies the rest for joining. Changes only the stage.
-void PrepareStage(const LoadPlan& plan, Script& script);
+void PrepareStage(const LoadPlan& plan, const Findings& findings, Script& script);
 
 // Does the plan's action to an existing table that has all its new columns and types.
 arrow::Status ApplyStage(const LoadPlan& plan, const Findings& findings, Script& script);

@@ -65,7 +65,7 @@ class ScriptWriter {
     } else if (plan_.route == Route::kRename) {
       PutInPlace(plan_.stage, plan_.spare);
     } else {
-      PrepareStage(plan_, script_);
+      PrepareStage(plan_, findings_, script_);
       ARROW_RETURN_NOT_OK(plan_.creates ? MoveIntoNewTable() : MoveIntoTable());
     }
     return std::move(script_);
@@ -88,6 +88,13 @@ class ScriptWriter {
   }
   void Drop(const TableName& table) { script_.push_back(DropTable(dialect_, table)); }
 
+  std::string NotNull(const arrow::Field& field) const {
+    if (field.nullable()) return "";
+    const std::string name = target_.name + "_" + field.name() + "_not_null";
+    if (!CheckName(dialect_, name, "").ok()) return " NOT NULL";
+    return " " + Fill(dialect_.not_null, {{"name", dialect_.Quote(name)}});
+  }
+
   void CreateAs(std::string_view pattern, const TableName& table, std::vector<Column> columns,
                 const std::string& constraint) {
     std::vector<std::string> definitions;
@@ -95,7 +102,7 @@ class ScriptWriter {
     for (const Column& column : columns) {
       definitions.push_back(dialect_.Quote(column.field->name()) +
                             (column.type_name.empty() ? "" : " ") + column.type_name +
-                            (column.field->nullable() ? "" : " NOT NULL"));
+                            NotNull(*column.field));
     }
     const bool by_driver = dialect_.create_table.empty();
     script_.push_back(

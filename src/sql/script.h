@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +18,8 @@ struct Step {
   std::string_view counts;  // The figure that the changed rows add to, if any.
   std::string refusal;      // If set, the run fails with it should any row change.
   bool optional = false;    // It only saves time, and may fail.
+  // It has nothing to do, and is left out, once this many rows have been updated.
+  std::optional<int64_t> idle_after_updates;
   Kind kind = Kind::kExecute;
 
   // The arguments of Session::Create(), for kCreate.

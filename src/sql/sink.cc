@@ -106,6 +106,7 @@ class TableSink final : public Sink {
     }
     if (plan_.route == Route::kScratch) ARROW_RETURN_NOT_OK(CountStaged());
     if (plan_.route == Route::kRename && !plan_.creates) ARROW_RETURN_NOT_OK(ReconsiderSwap());
+    if (writers_.findings.keys.AllDiffer()) plan_.duplicates = LoadPlan::Duplicates::kLeave;
     ARROW_ASSIGN_OR_RAISE(const Script closing, ClosingScript(plan_, writers_.findings));
     ARROW_RETURN_NOT_OK(Named(control_.Run(closing, counts_)));
     published_ = true;

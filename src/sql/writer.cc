@@ -33,6 +33,9 @@ class StageWriter final : public Writer {
     findings_.rows += batch->num_rows();
     NoteNullKeys(*batch);
     NoteMisfits(*batch);
+    if (plan_.duplicates != LoadPlan::Duplicates::kLeave) {
+      findings_.keys.Add(plan_, *batch, shared_.context.worker_memory() / 64);
+    }
     ARROW_ASSIGN_OR_RAISE(BatchPtr staged, Numbered(batch));
     if (!shared_.ordered) return feed_.Push(std::move(staged));
     held_bytes_ += BatchBytes(*staged);

@@ -211,6 +211,14 @@ sql::Dialect LoadDialect(const std::function<SystemCatalog&()>& catalog) {
   dialect.widen_column = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type}";
   dialect.override_identity = "OVERRIDING SYSTEM VALUE";
   dialect.analyze = "ANALYZE {table} ({columns})";
+  dialect.not_null = "CONSTRAINT {name} NOT NULL";
+  // A hash join spills, and updates the target's pages out of order.
+  dialect.begin_lookups =
+      "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; "
+      "SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
+  dialect.end_lookups =
+      "SET LOCAL enable_hashjoin TO DEFAULT; SET LOCAL enable_mergejoin TO DEFAULT; "
+      "SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL jit TO DEFAULT";
   dialect.list_tables = kListTables;
   dialect.list_indexes = kListIndexes;
   dialect.update_form = sql::Dialect::UpdateForm::kFrom;

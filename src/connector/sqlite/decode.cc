@@ -168,6 +168,7 @@ arrow::Result<ArrayPtr> Bytes(const Cells& cells, const TypePtr& type) {
 arrow::Result<ArrayPtr> Printed(const Cells& cells, const TypePtr& type) {
   if (cells.HasOnly(Kind::kText, Kind::kBlob)) return Bytes(cells, type);
   Cells printed;
+  printed.Reset(cells.size());
   Digits digits{};
   for (int64_t row = 0; row < cells.size(); ++row) {
     const Kind kind = cells.kind(row);
@@ -201,9 +202,10 @@ arrow::Result<ArrayPtr> Native(const Cells& cells) {
 
 }  // namespace
 
-void Cells::Clear() {
-  kinds_.clear();
-  words_.clear();
+void Cells::Reset(int64_t capacity) {
+  kinds_.resize(capacity);
+  words_.resize(capacity);
+  size_ = 0;
   bytes_.clear();
   seen_ = 0;
 }

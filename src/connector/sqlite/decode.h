@@ -17,7 +17,8 @@ namespace bowshot::sqlite {
 // One column of some rows, as SQLite stores it: each value has a kind of its own.
 class Cells {
  public:
-  void Clear();
+  // Empties it, and makes room for `capacity` values.
+  void Reset(int64_t capacity);
   void AppendNull() { Append(Kind::kNull, 0); }
   void AppendInteger(int64_t number) { Append(Kind::kInteger, number); }
   void AppendReal(double number) { Append(Kind::kReal, std::bit_cast<int64_t>(number)); }
@@ -27,7 +28,7 @@ class Cells {
     bytes_.Append(bytes);
   }
 
-  int64_t size() const { return std::ssize(kinds_); }
+  int64_t size() const { return size_; }
   bool Has(Kind kind) const { return (seen_ & Bit(kind)) != 0; }
   // Whether every value that is not NULL is of one of these kinds.
   bool HasOnly(Kind a, Kind b = Kind::kNull) const {
@@ -47,13 +48,15 @@ class Cells {
   static unsigned Bit(Kind kind) { return 1U << static_cast<unsigned>(kind); }
   void Append(Kind kind, int64_t word) {
     seen_ |= Bit(kind);
-    kinds_.push_back(kind);
-    words_.push_back(word);
+    const int64_t row = size_++;
+    words_[row] = word;
+    kinds_[row] = kind;
   }
 
   std::vector<Kind> kinds_;
   std::vector<int64_t> words_;  // A number, or the offset and size of bytes; 0 for NULL.
   TextBuffer bytes_;
+  int64_t size_ = 0;
   unsigned seen_ = 0;
 };
 

@@ -136,10 +136,12 @@ class SqliteSource final : public Source {
     std::unique_ptr<Cursor> cursor;
     if (snapshot_ != nullptr) {
       ARROW_ASSIGN_OR_RAISE(connection, snapshot_->Borrow());
-    } else {
+      context_.Debug("reading " + split.label);
+      ARROW_ASSIGN_OR_RAISE(cursor, Cursor::Scan(*connection, select_.columns, select_.from,
+                                                 split.token, context_.batch_bytes()));
+    } else if (sample_ != nullptr) {
       cursor = std::move(sample_);
-    }
-    if (cursor == nullptr) {
+    } else {
       ARROW_ASSIGN_OR_RAISE(cursor, Query(*connection, split.token));
     }
     return std::make_unique<Reader>(std::move(connection), std::move(cursor), guesses_, schema_);
@@ -274,14 +276,15 @@ class SqliteSource final : public Source {
                  4.0 * static_cast<double>(ParseInteger(size[0][0]).value_or(0))));
     const int64_t count = std::min<uint64_t>(bytes / (context_.segment_bytes() / 4), span);
     std::vector<Split> splits;
-    for (int64_t i = 0; count > 1 && context_.threads() > 1 && i < count; ++i) {
+    for (int64_t i = 0; count > 1 && i < count; ++i) {
       const auto start = [&](int64_t n) {
         return std::to_string(static_cast<int64_t>(first + span / count * n));
       };
-      sql::Select select = select_;
-      if (i > 0) select.conditions.push_back(rowid + " >= " + start(i));
-      if (i + 1 < count) select.conditions.push_back(rowid + " < " + start(i + 1));
-      splits.push_back({select.ToSql(dialect_), Join(select.conditions, " and "), bytes / count});
+      std::vector<std::string> bounds;
+      if (i > 0) bounds.push_back(rowid + " >= " + start(i));
+      if (i + 1 < count) bounds.push_back(rowid + " < " + start(i + 1));
+      const std::string condition = Join(bounds, " AND ");
+      splits.push_back({condition, condition, bytes / count});
     }
     return splits;
   }

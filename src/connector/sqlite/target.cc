@@ -80,6 +80,8 @@ class SqliteSession final : public sql::Session {
     created_ = path_ != ":memory:" && !Exists(path_);
     ARROW_ASSIGN_OR_RAISE(connection_,
                           Connection::Open(path_, Connection::Access::kWrite, context_));
+    // A system call writes each page, so larger ones load faster.
+    if (created_) ARROW_RETURN_NOT_OK(Execute("PRAGMA page_size = 16384"));
     return Within(path_,
                   Execute("PRAGMA cache_size = -" + std::to_string(context_.worker_memory() / 4096))
                       .status());
