@@ -3,13 +3,11 @@
 import contextlib
 import random
 import signal
-import subprocess
+import time
 
-import pyarrow as pa
 import pytest
 
 from tests.support.databases import SERVERS
-from tests.support.loading import table_of
 
 OLD = [(n, n, "old") for n in range(0, 600, 2)]
 NEW = [(n, 1000 + n, "new") for n in range(300, 3300)]
@@ -31,11 +29,11 @@ MODES = {
 
 
 def reset(load, rows):
-    values = ", ".join(map(str, rows or []))
-    load.database.execute(
-        "drop table if exists t;"
-        + (rows and f'create table t (id bigint, "at" bigint, v text); insert into t values {values}' or "select 1")
-    )
+    statements = ["drop table if exists t"]
+    if rows:
+        statements.append('create table t (id bigint, "at" bigint, v text)')
+        statements.append(f"insert into t values {', '.join(map(str, rows))}")
+    load.database.execute("; ".join(statements))
 
 
 def held(load):
@@ -85,7 +83,7 @@ def interrupt(bowshot, load, mode, kill):
             process.communicate()
         # The server may still be finishing the statement that it was given last.
         while load.database.kind in SERVERS and others(load.database):
-            pass
+            time.sleep(0.01)
         assert held(load) in ([after] if process.returncode == 0 else [before, after]), point
     done = held(load) == after
     bowshot.run(*arguments)
@@ -104,29 +102,40 @@ def test_killed_connections(bowshot, load, mode):
     interrupt(bowshot, load, mode, kill_connections)
 
 
-@contextlib.contextmanager
-def stalled(bowshot, load, flags):
-    """Yields a run that has begun to load NEW from a pipe, and ends when the pipe is closed."""
-    arguments = ["-", load.database.url, "--into", "t", "--source-format", "arrow", *flags.split()]
-    with bowshot.start("copy", *arguments, "-v", stdin=subprocess.PIPE, bufsize=0) as process:
-        try:
-            table = table_of(NEW)
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, table.schema) as writer:
-                writer.write_table(table)
-            end_marker = 8
-            process.stdin.write(sink.getvalue()[:-end_marker])
-            assert any(word in line for line in process.stderr for word in (b"CREATE", b"BEGIN"))
-            yield process
-        finally:
-            process.kill()
+@pytest.fixture
+def stalled(bowshot, load, pg):
+    """Gives runs that load NEW from a query, which stops short of its last row until `resume`."""
+    query = """select n as id, 1000 + n as at, 'new' as v from generate_series(300::bigint, 3299) n
+               where case when n = 3299 then pg_advisory_lock_shared(1) is not null else true end"""
+    waiting = "select count(*) from pg_stat_activity where datname = %s and wait_event = 'advisory'"
+
+    @contextlib.contextmanager
+    def start(flags):
+        pg.execute("select pg_advisory_lock(1)")
+        arguments = [pg.url, load.database.url, "--query", query, "--into", "t", *flags.split()]
+        with bowshot.start("copy", *arguments) as process:
+            try:
+                while not pg.value(waiting, [pg.name]):
+                    assert process.poll() is None, process.stderr.read()
+                    time.sleep(0.01)
+                yield process
+            finally:
+                process.kill()
+
+    return start
+
+
+def resume(process, pg):
+    pg.execute("select pg_advisory_unlock(1)")
+    _, errors = process.communicate()
+    assert process.returncode == 0, errors
 
 
 @pytest.mark.parametrize("mode", ["create", "full-refresh", "merge"])
-def test_ctrl_c_during_the_load_leaves_nothing(bowshot, load, mode):
+def test_ctrl_c_during_the_load_leaves_nothing(load, stalled, mode):
     flags, before, _ = MODES[mode]
     reset(load, before)
-    with stalled(bowshot, load, flags) as process:
+    with stalled(flags) as process:
         process.send_signal(signal.SIGINT)
         assert process.wait() != 0
     assert held(load) == before
@@ -134,11 +143,9 @@ def test_ctrl_c_during_the_load_leaves_nothing(bowshot, load, mode):
 
 
 @pytest.mark.parametrize("database", SERVERS, indirect=True)
-def test_the_next_run_drops_only_what_a_dead_run_at_its_table_left(bowshot, load):
-    with stalled(bowshot, load, "--mode full-refresh"):
-        while not load.database.tables():
-            pass
-    [leftover] = load.database.tables()
+def test_the_next_run_drops_only_what_a_dead_run_at_its_table_left(load, stalled):
+    with stalled("--mode full-refresh"):
+        [leftover] = load.database.tables()
     load(OLD, "--into other")
     assert load.database.tables() == [leftover, "other"]
     load(OLD)
@@ -146,13 +153,12 @@ def test_the_next_run_drops_only_what_a_dead_run_at_its_table_left(bowshot, load
 
 
 @pytest.mark.parametrize("database", SERVERS, indirect=True)
-def test_readers_go_on_during_a_refresh_and_what_they_add_is_kept(bowshot, load):
+def test_readers_go_on_during_a_refresh_and_what_they_add_is_kept(load, stalled, pg):
     reset(load, OLD)
-    with stalled(bowshot, load, "--mode full-refresh") as process:
+    with stalled("--mode full-refresh") as process:
         assert held(load) == OLD
         load.database.execute('create unique index late on t ("at")')
-        process.communicate()
-        assert process.returncode == 0
+        resume(process, pg)
     assert held(load) == NEW
     assert load.has_key("(0, 1300, 'x')")
 
@@ -171,8 +177,8 @@ def test_runs_at_once_take_turns(bowshot, load, flags):
 
 
 @pytest.mark.parametrize("database", ["duckdb"], indirect=True)
-def test_a_second_run_at_a_duckdb_file_is_turned_away(bowshot, load):
-    with stalled(bowshot, load, "--mode append") as process:
+def test_a_second_run_at_a_duckdb_file_is_turned_away(bowshot, load, stalled, pg):
+    with stalled("--mode append") as process:
         assert "lock" in bowshot.refused(*load.arguments(OLD, "--mode append"))
-        process.communicate()
+        resume(process, pg)
     assert held(load) == NEW
