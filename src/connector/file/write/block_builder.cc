@@ -10,7 +10,7 @@
 namespace bowshot::files {
 
 BlockBuilder::BlockBuilder(const FileEncoding& encoding, const Context& context)
-    : encoding_(encoding), memory_(context.worker_memory() / 2) {}
+    : BlockBuilder(encoding, context.worker_memory() / 2) {}
 
 arrow::Status BlockBuilder::Write(const std::shared_ptr<arrow::RecordBatch>& batch,
                                   BlockOutput& output) {

@@ -66,7 +66,7 @@ arrow::Result<arrow::ArrayVector> SortColumns(arrow::RecordBatchVector batches, 
   }
   arrow::ArrayVector columns;
   for (arrow::ArrayVector& column : pieces) {
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr whole, arrow::Concatenate(std::exchange(column, {})));
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr whole, JoinArrays(std::exchange(column, {})));
     ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), InOrder(whole, order));
   }
   return columns;
@@ -96,6 +96,10 @@ std::shared_ptr<arrow::Schema> WithPartition(const arrow::Schema& schema) {
 }
 
 }  // namespace
+
+arrow::Result<ArrayPtr> JoinArrays(const arrow::ArrayVector& arrays) {
+  return arrays.size() == 1 ? arrays[0] : arrow::Concatenate(arrays);
+}
 
 BucketSorter::BucketSorter(const arrow::Schema& schema, std::string scratch_folder)
     : schema_(WithPartition(schema)), scratch_(std::move(scratch_folder)) {}

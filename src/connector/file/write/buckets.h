@@ -15,6 +15,9 @@ namespace bowshot::files {
 
 inline constexpr int32_t kBuckets = 128;
 
+// Concatenates, without copying a lone array.
+arrow::Result<std::shared_ptr<arrow::Array>> JoinArrays(const arrow::ArrayVector& arrays);
+
 // Some rows of one bucket, in memory or on disk.
 struct Piece {
   int32_t bucket = 0;

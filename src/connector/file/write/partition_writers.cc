@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <arrow/array.h>
-#include <arrow/array/concatenate.h>
 #include <arrow/record_batch.h>
 
 #include "connector/file/write/buckets.h"
@@ -39,7 +38,7 @@ class PartitionWriters final : public Writers {
         keys_(keys),
         ordered_(ordered && context.threads() > 1),
         context_(context),
-        chunk_bytes_(std::min<int64_t>(context.worker_memory() / 4, 64 << 20)),
+        chunk_bytes_(std::min<int64_t>(context.worker_memory() / 8, 64 << 20)),
         ripe_bytes_(context.worker_memory() * 8),
         index_(std::move(keys)),
         sorter_(*maker.encoding().schema(), ScratchFolderFor(maker.folder())),
@@ -56,7 +55,7 @@ class PartitionWriters final : public Writers {
     std::atomic<size_t> next = 0;
     const int threads = std::min(context_.threads(), static_cast<int>(piles.size()));
     return RunTogether(context_, threads, [&](int) {
-      BlockBuilder builder(maker_.encoding(), context_);
+      BlockBuilder builder = NewBuilder();
       for (size_t i = next++; i < piles.size(); i = next++) {
         ARROW_RETURN_NOT_OK(WritePile(std::move(piles[i]), kBuckets, builder));
       }
@@ -79,7 +78,7 @@ class PartitionWriters final : public Writers {
       chunk_.push_back(batch);
       // Each row is about to get its partition's number and its place in the order.
       bytes_ += BatchBytes(*batch) + batch->num_rows() * 16;
-      return bytes_ < shared_.chunk_bytes_ ? arrow::Status::OK() : Flush();
+      return bytes_ < shared_.ChunkBytes() ? arrow::Status::OK() : Flush();
     }
 
     arrow::Status EndSegment() override {
@@ -107,6 +106,14 @@ class PartitionWriters final : public Writers {
     int64_t bytes_ = 0;
   };
 
+  // With few partitions this is a single batch, which is then sorted while it is in the cache.
+  int64_t ChunkBytes() const {
+    constexpr int64_t kPieceBytes = 64 << 10;
+    return std::min(std::min(index_.size(), kBuckets) * kPieceBytes, chunk_bytes_);
+  }
+
+  BlockBuilder NewBuilder() const { return {maker_.encoding(), context_.worker_memory() / 4}; }
+
   arrow::Status AddChunk(arrow::RecordBatchVector chunk, int64_t segment) {
     ARROW_ASSIGN_OR_RAISE(const auto partitions, index_.Assign(chunk));
     for (BatchPtr& batch : chunk) batch = FileColumnsOf(*batch);
@@ -119,7 +126,7 @@ class PartitionWriters final : public Writers {
     std::optional<Pile> ripe = TakeRipePile();
     lock.unlock();
     if (!ripe) return arrow::Status::OK();
-    BlockBuilder builder(maker_.encoding(), context_);
+    BlockBuilder builder = NewBuilder();
     return WritePile(std::move(*ripe), kBuckets, builder);
   }
 
@@ -191,7 +198,7 @@ class PartitionWriters final : public Writers {
         numbers.push_back(rows->column(rows->num_columns() - 1));
         chunk.push_back(rows);
       }
-      ARROW_ASSIGN_OR_RAISE(const auto joined, arrow::Concatenate(std::exchange(numbers, {})));
+      ARROW_ASSIGN_OR_RAISE(const auto joined, JoinArrays(std::exchange(numbers, {})));
       const auto partitions = std::static_pointer_cast<arrow::Int32Array>(joined);
       ARROW_ASSIGN_OR_RAISE(auto pieces, sorter_.Sort(std::move(chunk), partitions, digit, allowance));
       for (Piece& sorted : pieces) smaller[sorted.bucket].Add(std::move(sorted));

@@ -7,13 +7,13 @@
 #include <utility>
 
 #include <arrow/array.h>
-#include <arrow/array/concatenate.h>
 #include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
 
 #include "connector/file/hive.h"
+#include "connector/file/write/buckets.h"
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/kernels.h"
@@ -209,7 +209,7 @@ arrow::Result<std::shared_ptr<arrow::Int32Array>> PartitionIndex::Assign(
   for (const PartitionKey& key : keys_) {
     arrow::ArrayVector pieces;
     for (const auto& batch : batches) pieces.push_back(batch->column(key.index));
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr column, arrow::Concatenate(pieces));
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr column, JoinArrays(pieces));
     ARROW_ASSIGN_OR_RAISE(const Groups own, GroupValues(values.emplace_back(TakeDatePart(column, key.part))));
     ARROW_ASSIGN_OR_RAISE(groups, groups.of_row ? GroupPairs(groups, own) : own);
   }
