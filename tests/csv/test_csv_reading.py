@@ -81,7 +81,11 @@ def test_varied_forms_give_the_clean_table(csv, form):
         ("a,b\n1,x\n,\n", [], {"a": [1, None], "b": ["x", None]}),
         ("a,b\n1,x\n,\n", ["--empty-rows", "skip"], {"a": [1], "b": ["x"]}),
         ('"a","b"\n"1",""\n"","x"\n', [], {"a": [1, None], "b": ["", "x"]}),
-        ('a,b\nNA,"NA"\n,\n1,NA\n', ["--null", "NA"], {"a": [None, None, 1], "b": ["NA", "", None]}),
+        (
+            'a,b\nNA,"NA"\n,\n1,NA\n',
+            ["--null", "NA"],
+            {"a": [None, None, 1], "b": ["NA", "", None]},
+        ),
         ("n\n1\n" + "9" * 30, [], {"n": [1, int("9" * 30)]}),
         ("a,,a,a_2\n1,2,3,4\n", [], {"a": [1], "col_002": [2], "a_3": [3], "a_2": [4]}),
         (
@@ -106,7 +110,11 @@ def test_varied_forms_give_the_clean_table(csv, form):
         ),
         ("a,b\n007,01/02/2024\n", ["--select", "a", "--columns", "a:int"], {"a": [7]}),
         ("a\nBö €\n".encode("cp1252"), ["--encoding", "windows-1252"], {"a": ["Bö €"]}),
-        (("a\n" + "😀\n" * 30000).encode("utf-16"), ["--encoding", "utf-16"], {"a": ["😀"] * 30000}),
+        (
+            ("a\n" + "😀\n" * 30000).encode("utf-16"),
+            ["--encoding", "utf-16"],
+            {"a": ["😀"] * 30000},
+        ),
     ],
     ids=lambda value: ascii(value)[:30] if isinstance(value, str | bytes) else "",
 )

@@ -41,7 +41,10 @@ def test_any_text_survives_the_round_trip(bowshot, name):
     rng = random.Random(5)
     pool = [None, "", "\\."]
     pool += ["".join(rng.choices('abcdé ,;\t"\r\n\\', k=rng.randrange(90))) for _ in range(300)]
-    columns = {"a": rng.choices(pool, k=80_000) + [None], "b;c": rng.choices(pool, k=80_000) + [None]}
+    columns = {
+        "a": rng.choices(pool, k=80_000) + [None],
+        "b;c": rng.choices(pool, k=80_000) + [None],
+    }
     written(bowshot, columns, "--threads", 2, "--memory", "16MiB", name=name)
 
     parse = pa.csv.ParseOptions(delimiter="\t" if "tsv" in name else ",", newlines_in_values=True)

@@ -70,7 +70,8 @@ class ParserOf final : public FixedParser {
  public:
   using Value = typename Reader::Value;
 
-  ParserOf(Type type, Reader reader) : FixedParser(std::move(type), sizeof(Value)), reader_(reader) {}
+  ParserOf(Type type, Reader reader)
+      : FixedParser(std::move(type), sizeof(Value)), reader_(reader) {}
 
   bool Append(std::string_view text) override {
     if (!Read(text, *values_.Reserve<Value>(1))) return false;
@@ -234,7 +235,8 @@ Parser Decimals(const Type& type, bool guessable) {
 
 Parser Timestamps(const Type& type, bool guessable) {
   const auto& timestamp = static_cast<const arrow::TimestampType&>(*type);
-  return With(type, text::TimestampReader{guessable, timestamp.unit(), !timestamp.timezone().empty()});
+  return With(type,
+              text::TimestampReader{guessable, timestamp.unit(), !timestamp.timezone().empty()});
 }
 
 template <typename TypeWithUnit>

@@ -20,7 +20,8 @@ using Printer = std::unique_ptr<ColumnPrinter>;
 class Validity {
  public:
   explicit Validity(const arrow::Array& values)
-      : bits_(values.null_count() == 0 ? nullptr : values.null_bitmap_data()), offset_(values.offset()) {}
+      : bits_(values.null_count() == 0 ? nullptr : values.null_bitmap_data()),
+        offset_(values.offset()) {}
 
   bool operator[](int64_t row) const {
     return bits_ == nullptr || arrow::bit_util::GetBit(bits_, offset_ + row);
@@ -108,9 +109,8 @@ class Factory {
   // From `print(value, char*)`, a function like those of print.h.
   template <typename Value, typename Function>
   Printer Bare(Function print, size_t room = text::kMaxPrinted) const {
-    return Bounded(room, [print, data = values_.data()->GetValues<Value>(1)](int64_t row, char* out) {
-      return print(data[row], out);
-    });
+    return Bounded(room, [print, data = values_.data()->GetValues<Value>(1)](
+                             int64_t row, char* out) { return print(data[row], out); });
   }
 
   // The same, for a value that is a string in JSON.
@@ -207,11 +207,12 @@ Printer Factory::Timestamps() const {
   const auto& type = TypeAs<arrow::TimestampType>();
   const std::array<char, 8> utc = json_ ? std::array<char, 8>{"Z"} : std::array<char, 8>{"+00:00"};
   const size_t zone = type.timezone().empty() ? 0 : std::strlen(utc.data());
-  return Quoted<int64_t>([unit = type.unit(), separator = json_ ? 'T' : ' ', utc, zone](int64_t value, char* out) {
-    out = text::PrintTimestamp(value, unit, separator, out);
-    std::memcpy(out, utc.data(), utc.size());
-    return out + zone;
-  });
+  return Quoted<int64_t>(
+      [unit = type.unit(), separator = json_ ? 'T' : ' ', utc, zone](int64_t value, char* out) {
+        out = text::PrintTimestamp(value, unit, separator, out);
+        std::memcpy(out, utc.data(), utc.size());
+        return out + zone;
+      });
 }
 
 Printer Factory::Intervals() const {
@@ -276,19 +277,20 @@ arrow::Result<Printer> Factory::Maps() const {
   const auto& entries = static_cast<const arrow::StructArray&>(*maps->values());
   ARROW_ASSIGN_OR_RAISE(Printer keys, ColumnPrinter::Make(*entries.field(0), Notation::kText));
   ARROW_ASSIGN_OR_RAISE(Printer items, ColumnPrinter::Make(*entries.field(1), Notation::kJson));
-  return From([maps, keys = std::move(keys), items = std::move(items)](int64_t row, TextBuffer& out) {
-    TextBuffer key;
-    out.Append('{');
-    for (int64_t i = maps->value_offset(row); i < maps->value_offset(row + 1); ++i) {
-      if (i != maps->value_offset(row)) out.Append(',');
-      key.clear();
-      keys->Print(i, key);
-      PrintJsonString(key.view(), out);
-      out.Append(':');
-      items->Print(i, out);
-    }
-    out.Append('}');
-  });
+  return From(
+      [maps, keys = std::move(keys), items = std::move(items)](int64_t row, TextBuffer& out) {
+        TextBuffer key;
+        out.Append('{');
+        for (int64_t i = maps->value_offset(row); i < maps->value_offset(row + 1); ++i) {
+          if (i != maps->value_offset(row)) out.Append(',');
+          key.clear();
+          keys->Print(i, key);
+          PrintJsonString(key.view(), out);
+          out.Append(':');
+          items->Print(i, out);
+        }
+        out.Append('}');
+      });
 }
 
 arrow::Result<Printer> Factory::Structs() const {

@@ -47,7 +47,8 @@ void TypeGuess::Observe(std::string_view text) {
 void TypeGuess::ObservePadded(std::span<const std::string_view> texts) {
   for (const std::string_view text : texts) {
     if (text.data() == nullptr) continue;
-    if (kinds_ == kNumber ? AddShortNumber(text) : kinds_ == kLocal && AddUsualMoment(text)) continue;
+    if (kinds_ == kNumber ? AddShortNumber(text) : kinds_ == kLocal && AddUsualMoment(text))
+      continue;
     Observe(text);
     if (is_text()) return;
   }
@@ -58,7 +59,8 @@ inline bool TypeGuess::AddShortNumber(std::string_view text) {
   const size_t whole = text::padded::CountDigits(text);
   const size_t scale = whole == text.size() ? 0 : text.size() - whole - 1;
   int64_t value = 0;
-  if (text.size() > kSafeDigits || !text::padded::ParseWhole(text.data(), whole, value)) return false;
+  if (text.size() > kSafeDigits || !text::padded::ParseWhole(text.data(), whole, value))
+    return false;
   if (whole != text.size()) {
     if (text[whole] != '.' || scale - 1 >= 8) return false;
     if (!text::padded::ParseDigits(text.data() + whole + 1, scale, value)) return false;

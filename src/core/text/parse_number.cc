@@ -89,8 +89,8 @@ bool SameSize(const Numeral& a, const Numeral& b) {
   return true;
 }
 
-// Whether digits / 10^decimals, which parsed as `value`, surely is its shortest form: no number with
-// one digit less parses as it too, and none with as many is nearer.
+// Whether digits / 10^decimals, which parsed as `value`, surely is its shortest form: no number
+// with one digit less parses as it too, and none with as many is nearer.
 bool IsShortestForm(uint64_t digits, size_t decimals, double value) {
   static constexpr auto kPowersOfFive = [] {
     std::array<uint64_t, 20> powers{1};
@@ -117,7 +117,8 @@ bool padded::ParseDouble(std::string_view text, double& value) {
   text.remove_prefix(negative);
   const size_t whole = CountDigits(text);
   int64_t part = 0;
-  if (whole + 1 >= text.size() || text[whole] != '.' || !ParseWhole(text.data(), whole, part)) return false;
+  if (whole + 1 >= text.size() || text[whole] != '.' || !ParseWhole(text.data(), whole, part))
+    return false;
   const size_t decimals = text.size() - whole - 1;
   if ((part == 0 ? 0 : whole) + decimals > 19) return false;
   uint64_t digits = part;

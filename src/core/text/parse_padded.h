@@ -61,9 +61,10 @@ inline bool ParseWhole(const char* text, size_t count, int64_t& value) {
   return true;
 }
 
-inline bool ParseInteger(std::string_view text, int64_t& value) {
+[[gnu::always_inline]] inline bool ParseInteger(std::string_view text, int64_t& value) {
   const size_t size = text.size();
-  if (size - 1 < 8 && (text[0] != '0' || size == 1) && ParseDigits(text.data(), size, value)) [[likely]] {
+  if (size - 1 < 8 && (text[0] != '0' || size == 1) && ParseDigits(text.data(), size, value))
+      [[likely]] {
     return true;
   }
   const bool negative = !text.empty() && text[0] == '-';
@@ -127,7 +128,8 @@ bool ParseDouble(std::string_view text, double& value);
 inline bool ParseDate(const char* text, int64_t& days) {
   const uint64_t head = Load(text) ^ 0x2d30'302d'3030'3030;  // "0000-00-"
   const uint64_t tail = (Load(text + 8) ^ kZeros) & 0xffff;
-  if ((((head + 0x7f76'767f'7676'7676) | head | (tail + 0x7676) | tail) & kEachByte * 0x80) != 0) return false;
+  if ((((head + 0x7f76'767f'7676'7676) | head | (tail + 0x7676) | tail) & kEachByte * 0x80) != 0)
+    return false;
   const uint64_t twos = head * 10 + (head >> 8);
   const uint64_t year = (twos & 0xff) * 100 + (twos >> 16 & 0xff) - kFirstUsualYear;
   const uint64_t month = (twos >> 40 & 0xff) - 1;

@@ -200,7 +200,8 @@ std::optional<Seconds> ParseDuration(std::string_view text) {
   const std::optional<Span> span = ParseSpan(text);
   if (!span || span->months != 0) return std::nullopt;
   const auto nanos = static_cast<int32_t>(span->nanos % kNanosPerSecond);
-  const __int128_t whole = span->days * kSecondsPerDay + span->nanos / kNanosPerSecond - (nanos < 0);
+  const __int128_t whole =
+      span->days * kSecondsPerDay + span->nanos / kNanosPerSecond - (nanos < 0);
   if (!Fits<int64_t>(whole)) return std::nullopt;
   return Seconds{static_cast<int64_t>(whole),
                  static_cast<int32_t>(nanos < 0 ? nanos + kNanosPerSecond : nanos)};

@@ -53,7 +53,8 @@ char* PrintSeconds(uint64_t seconds, uint32_t nanos, char* out) {
   const auto rest = static_cast<uint32_t>(seconds % 3600);
   const uint64_t digits = SpreadDigits(hours % 100 * 10'000 + rest / 60 * 100 + rest % 60);
   constexpr uint64_t kLayout = 0x3030'3a30'303a'3030;  // "00:00:00"
-  Store((digits >> 16 & 0xffff) | (digits >> 32 & 0xffff) << 24 | digits >> 48 << 48 | kLayout, out);
+  Store((digits >> 16 & 0xffff) | (digits >> 32 & 0xffff) << 24 | digits >> 48 << 48 | kLayout,
+        out);
   return PrintFraction(nanos, out + 8);
 }
 
@@ -79,7 +80,8 @@ constinit const std::array<uint64_t, internal::kDaysInFourYears> internal::kDays
   const auto part = [](uint64_t n) { return '-' | ('0' + n / 10) << 8 | ('0' + n % 10) << 16; };
   for (uint32_t i = 0; i < table.size(); ++i) {
     const CivilDate date = DateOf(DaysOf({kFirstUsualYear, 1, 1}) + i);
-    table[i] = part(date.month) | part(date.day) << 24 | static_cast<uint64_t>(date.year - kFirstUsualYear) << 56;
+    table[i] = part(date.month) | part(date.day) << 24 |
+               static_cast<uint64_t>(date.year - kFirstUsualYear) << 56;
   }
   return table;
 }();

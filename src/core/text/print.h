@@ -78,7 +78,8 @@ inline char* PrintDecimal(const arrow::Decimal256& unscaled, int scale, char* ou
 
 inline char* PrintDecimal(int64_t unscaled, int scale, char* out) {
   const uint64_t size = internal::TakeSign(unscaled, out);
-  if (size >= 100'000'000 || scale < 1 || scale > 7) return internal::PrintAnyDecimal(size, scale, out);
+  if (size >= 100'000'000 || scale < 1 || scale > 7)
+    return internal::PrintAnyDecimal(size, scale, out);
   const uint64_t digits = internal::SpreadDigits(static_cast<uint32_t>(size));
   const int zeros = std::countr_zero(digits | uint64_t{1} << (56 - 8 * scale)) / 8;
   internal::Store((digits | internal::kZeros) >> (8 * zeros), out);
@@ -89,7 +90,8 @@ inline char* PrintDecimal(int64_t unscaled, int scale, char* out) {
 
 inline char* PrintDecimal(const arrow::Decimal128& unscaled, int scale, char* out) {
   const auto low = static_cast<int64_t>(unscaled.low_bits());
-  if (unscaled.high_bits() != low >> 63) return PrintDecimal(arrow::Decimal256(unscaled), scale, out);
+  if (unscaled.high_bits() != low >> 63)
+    return PrintDecimal(arrow::Decimal256(unscaled), scale, out);
   return PrintDecimal(low, scale, out);
 }
 
@@ -106,10 +108,12 @@ inline char* PrintBoolean(bool value, char* out) {
 inline char* PrintDate(int64_t days, char* out) {
   constexpr int64_t kFirstUsualDay = DaysOf({kFirstUsualYear, 1, 1});
   const auto since = static_cast<uint64_t>(days - kFirstUsualDay);
-  if (since >= kUsualYears / 4 * internal::kDaysInFourYears) return internal::PrintAnyDate(days, out);
+  if (since >= kUsualYears / 4 * internal::kDaysInFourYears)
+    return internal::PrintAnyDate(days, out);
   const uint32_t fours = static_cast<uint32_t>(since) / internal::kDaysInFourYears;
   const uint64_t day = internal::kDaysOfFourYears[since - fours * internal::kDaysInFourYears];
-  internal::Store(internal::kFourDigits[kFirstUsualYear + 4 * fours + (day >> 56)] | internal::kZeros, out);
+  internal::Store(
+      internal::kFourDigits[kFirstUsualYear + 4 * fours + (day >> 56)] | internal::kZeros, out);
   internal::Store(day, out + 4);
   return out + 10;
 }

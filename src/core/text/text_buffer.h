@@ -13,7 +13,8 @@ namespace bowshot {
 inline char* CopyLoosely(const char* from, size_t size, char* to) {
   constexpr size_t kPiece = 32;
   std::memcpy(to, from, kPiece);
-  for (size_t done = kPiece; done < size; done += kPiece) std::memcpy(to + done, from + done, kPiece);
+  for (size_t done = kPiece; done < size; done += kPiece)
+    std::memcpy(to + done, from + done, kPiece);
   return to + size;
 }
 

@@ -29,7 +29,9 @@ struct BooleanReader {
     const size_t is_false = text.size() - 4;
     if (is_false > 1) return false;
     value = is_false ^ 1;
-    return ((padded::Load(text.data()) | padded::kEachByte * 0x20) ^ kWords[is_false]) << (32 - 8 * is_false) == 0;
+    return ((padded::Load(text.data()) | padded::kEachByte * 0x20) ^ kWords[is_false])
+               << (32 - 8 * is_false) ==
+           0;
   }
 
   std::optional<Value> Read(std::string_view text) const {
@@ -84,7 +86,10 @@ struct DecimalReader {
   using Value = Decimal;
 
   DecimalReader(bool guessable, int precision, int scale)
-      : guessable(guessable), precision(precision), scale(scale), short_decimals(precision >= 7 ? scale : 0) {
+      : guessable(guessable),
+        precision(precision),
+        scale(scale),
+        short_decimals(precision >= 7 ? scale : 0) {
     for (int i = 0; i < precision && i < 18; ++i) limit *= 10;
   }
 

@@ -25,7 +25,8 @@ class BatchParser final : public BatchReader {
 
   arrow::Status MakeParsers() {
     for (const Column& column : table_.columns) {
-      const auto forms = column.declared ? ColumnParser::Forms::kAny : ColumnParser::Forms::kGuessable;
+      const auto forms =
+          column.declared ? ColumnParser::Forms::kAny : ColumnParser::Forms::kGuessable;
       ARROW_ASSIGN_OR_RAISE(parsers_.emplace_back(), ColumnParser::Make(column.type, forms));
     }
     return arrow::Status::OK();
@@ -75,7 +76,8 @@ class BatchParser final : public BatchReader {
                                ? NullRule{table_.options.nulls}
                                : NullsUnlessText(column, table_.layout, table_.options);
     const std::span written = fields_.Read(rows_.index(), rows_.rows(), column.position, nulls);
-    const std::span plain = column.spelling == Spelling::kPlain ? written : Respelled(written, column.spelling);
+    const std::span plain =
+        column.spelling == Spelling::kPlain ? written : Respelled(written, column.spelling);
     for (size_t done = parser.AppendPadded(plain); done < plain.size();
          done += parser.AppendPadded(plain.subspan(done))) {
       ARROW_RETURN_NOT_OK(Misfit(column, rows_.rows()[done], written[done]));
@@ -86,7 +88,8 @@ class BatchParser final : public BatchReader {
   }
 
   // A value in another spelling becomes the empty text, which fits no type that has spellings.
-  std::span<std::string_view> Respelled(std::span<const std::string_view> values, Spelling spelling) {
+  std::span<std::string_view> Respelled(std::span<const std::string_view> values,
+                                        Spelling spelling) {
     size_t room = 1;
     for (const std::string_view value : values) room += value.size() + kRespellingGrowth;
     respelled_.clear();
@@ -102,7 +105,8 @@ class BatchParser final : public BatchReader {
   arrow::Status Misfit(const Column& column, RowReader::Row row, std::string_view value) {
     const std::string type = column.type->ToString();
     if (!column.declared) {
-      const arrow::Status miss = Refusal(column.name, value, "does not fit the guessed type " + type, "");
+      const arrow::Status miss =
+          Refusal(column.name, value, "does not fit the guessed type " + type, "");
       return GuessMissed(table_.file->name() + ": " + miss.message());
     }
     rows_.MarkBad(row, Refusal(column.name, value, "is not exactly of the type " + type,
@@ -116,9 +120,10 @@ class BatchParser final : public BatchReader {
     if (rows_.empty_rows() == 0 || table_.layout.names.size() == 1) return;
     if (table_.layout.skip_empty_rows) context_.Count("empty rows skipped", rows_.empty_rows());
     if (table_.options.skip_empty_rows) return;
-    context_.Notice(table_.layout.skip_empty_rows
-                        ? "rows of bare delimiters are skipped. To keep them as rows of NULLs, use --empty-rows keep"
-                        : "rows of bare delimiters are kept as rows of NULLs. To skip them, use --empty-rows skip");
+    context_.Notice(table_.layout.skip_empty_rows ? "rows of bare delimiters are skipped. To keep "
+                                                    "them as rows of NULLs, use --empty-rows keep"
+                                                  : "rows of bare delimiters are kept as rows of "
+                                                    "NULLs. To skip them, use --empty-rows skip");
   }
 
   const Table& table_;

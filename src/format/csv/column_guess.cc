@@ -75,7 +75,8 @@ bool ColumnGuess::ObservePlain(std::span<const std::string_view> values) {
   all.clues = whole ? Respelled::kBareWhole : fractions ? Respelled::kDecimalMark : 0;
   for (const Spelling spelling : {kPlain, kPadded}) Add(all, At(spelling));
   for (const Spelling spelling : {kDayFirst, kMonthFirst}) Add(dates ? all : Unfit(), At(spelling));
-  for (const Spelling spelling : {kPoint, kComma}) Add(whole || fractions ? all : Unfit(), At(spelling));
+  for (const Spelling spelling : {kPoint, kComma})
+    Add(whole || fractions ? all : Unfit(), At(spelling));
   return true;
 }
 

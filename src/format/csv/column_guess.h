@@ -45,7 +45,8 @@ class ColumnGuess {
   bool settled() const { return misfits_ > kMisfitsCounted; }
 
   const Reading& operator[](Spelling spelling) const {
-    return readings_[static_cast<int>(spelling == Spelling::kUnordered ? Spelling::kDayFirst : spelling)];
+    return readings_[static_cast<int>(spelling == Spelling::kUnordered ? Spelling::kDayFirst
+                                                                       : spelling)];
   }
   // The first value that the spellings read differently.
   const std::optional<Example>& disputed() const { return disputed_; }

@@ -51,7 +51,9 @@ class Judge {
   void Decide(const ColumnGuess& guess, Column& column) {
     const std::optional<Spelling> spelling = Choose(guess, column);
     column.spelling = spelling.value_or(kPlain);
-    column.type = column.declared ? column.declared : spelling ? guess[*spelling].guess.type() : arrow::utf8();
+    column.type = column.declared ? column.declared
+                  : spelling      ? guess[*spelling].guess.type()
+                                  : arrow::utf8();
     const bool named = spelling == options_.numbers || spelling == options_.dates;
     if (column.verbatim && !named && !column.hidden()) column.type = arrow::utf8();
     if (column.type->id() == arrow::Type::STRING) column.spelling = kPlain;
@@ -89,8 +91,11 @@ class Judge {
   // Returns nothing for text.
   std::optional<Spelling> Choose(const ColumnGuess& guess, const Column& column) {
     if (guess[kPlain].guess.empty()) return Unseen(column);
-    const auto fits = [&](Spelling spelling) { return guess[spelling].fits() && !guess[spelling].guess.empty(); };
-    const bool numbers = (fits(kPoint) || fits(kComma)) && (!column.declared || IsNumber(*column.declared));
+    const auto fits = [&](Spelling spelling) {
+      return guess[spelling].fits() && !guess[spelling].guess.empty();
+    };
+    const bool numbers =
+        (fits(kPoint) || fits(kComma)) && (!column.declared || IsNumber(*column.declared));
     if (options_.numbers && column.declared && IsNumber(*column.declared)) return options_.numbers;
     if (options_.dates && column.declared && IsDate(*column.declared)) return options_.dates;
     if (numbers) return ChooseForNumbers(guess, column);
@@ -117,19 +122,24 @@ class Judge {
     const ColumnGuess::Reading& point = guess[kPoint];
     const ColumnGuess::Reading& comma = guess[kComma];
     if (options_.numbers == kComma) return kComma;
-    const Spelling simplest = guess[kPlain].fits() ? kPlain : guess[kPadded].fits() ? kPadded : kPoint;
-    if (options_.numbers || (point.fits() && !point.has(Respelled::kGroups) && !comma.fits())) return simplest;
+    const Spelling simplest = guess[kPlain].fits()    ? kPlain
+                              : guess[kPadded].fits() ? kPadded
+                                                      : kPoint;
+    if (options_.numbers || (point.fits() && !point.has(Respelled::kGroups) && !comma.fits()))
+      return simplest;
     if (!point.fits()) {
       const bool shown = comma.has(Respelled::kDecimalMark) && MayHaveDecimalComma(guess);
       return shown || Proved(kPoint, kComma) == kComma ? std::optional(kComma) : std::nullopt;
     }
     // Groups without decimals may be lists or telephone numbers.
     const bool bare_groups = point.has(Respelled::kGroups) && !point.has(Respelled::kDecimalMark);
-    const bool differ = comma.fits() && (point.has(Respelled::kDecimalMark) || comma.has(Respelled::kDecimalMark));
+    const bool differ =
+        comma.fits() && (point.has(Respelled::kDecimalMark) || comma.has(Respelled::kDecimalMark));
     const std::optional<Spelling> proved = Proved(kPoint, kComma);
     if (differ && proved == kComma) return kComma;
     // 1,234, or among semicolons 1.234 beside 999.
-    const bool doubtful = bare_groups ? delimiter_ != ',' : delimiter_ == ';' && comma.has(Respelled::kBareWhole);
+    const bool doubtful =
+        bare_groups ? delimiter_ != ',' : delimiter_ == ';' && comma.has(Respelled::kBareWhole);
     if (differ && doubtful && !proved) {
       return Ambiguous(guess, column, "may have decimals or thousands",
                        "Say which with --decimal-mark point or --decimal-mark comma");
@@ -139,10 +149,12 @@ class Judge {
 
   void ExplainText(const ColumnGuess& guess, const Column& column) {
     if ((guess[kPoint].fits() || guess[kComma].fits()) && guess.disputed()) {
-      verdict_.notices.push_back("column \"" + column.name + "\" is read as text. If it holds numbers, "
+      verdict_.notices.push_back("column \"" + column.name +
+                                 "\" is read as text. If it holds numbers, "
                                  "say how they are written with --decimal-mark");
     } else if (const auto outlier = guess.Outlier()) {
-      verdict_.notices.push_back(About(column, *outlier, "is unlike most others, so the column is read as text",
+      verdict_.notices.push_back(About(column, *outlier,
+                                       "is unlike most others, so the column is read as text",
                                        "If it stands for NULL, name it with --null"));
     }
   }
@@ -164,7 +176,8 @@ std::vector<Column> SelectColumns(const Layout& layout, const ReadOptions& optio
   arrow::FieldVector fields;
   for (const std::string& name : layout.names) fields.push_back(arrow::field(name, arrow::null()));
   const std::vector<bool> selected = Named(fields, request.columns);
-  const std::vector<bool> compared = Named(fields, request.verbatim_except.value_or(std::vector<std::string>()));
+  const std::vector<bool> compared =
+      Named(fields, request.verbatim_except.value_or(std::vector<std::string>()));
 
   std::vector<Column> columns;
   for (size_t i = 0; i < fields.size(); ++i) {
@@ -177,7 +190,8 @@ std::vector<Column> SelectColumns(const Layout& layout, const ReadOptions& optio
       // The engine casts text to nested types.
       column.declared = PlainType(column.declared);
       if (arrow::is_nested(column.declared->id())) column.declared = arrow::utf8();
-      column.observed = !request.written && (IsNumber(*column.declared) || IsDate(*column.declared));
+      column.observed =
+          !request.written && (IsNumber(*column.declared) || IsDate(*column.declared));
     } else if (request.verbatim_except && !compared[i]) {
       column.verbatim = true;
       column.observed = options.numbers || options.dates || column.unnamed;
@@ -189,7 +203,9 @@ std::vector<Column> SelectColumns(const Layout& layout, const ReadOptions& optio
 }
 
 NullRule NullsUnlessText(const Column& column, const Layout& layout, const ReadOptions& options) {
-  return {.texts = options.nulls, .empty_too = true, .quoted_too = column.declared || layout.quotes_everything};
+  return {.texts = options.nulls,
+          .empty_too = true,
+          .quoted_too = column.declared || layout.quotes_everything};
 }
 
 Verdict DecideTypes(std::span<const ColumnGuess> guesses, const Layout& layout,

@@ -22,7 +22,7 @@ struct Column {
   size_t position = 0;
   std::string name;
   std::shared_ptr<arrow::DataType> declared;  // Null where the type is guessed.
-  bool observed = true;   // Its values decide its type or its spelling.
+  bool observed = true;                       // Its values decide its type or its spelling.
   bool verbatim = false;  // It stays text unless the user has named its spelling.
   bool unnamed = false;   // It may be just a trailing delimiter.
 

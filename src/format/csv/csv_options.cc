@@ -15,7 +15,8 @@ constexpr Option kQuote{"quote", kText, "Character around fields, or none (\")"}
 constexpr Option kEscape{"escape", kText, "Character before a quote in a field, such as \\"};
 constexpr Option kHeader{"header", kFlag, "The first row has names, even if they look like values"};
 constexpr Option kNoHeader{"no-header", kFlag, "The first row has values"};
-constexpr Option kCleanHeader{"clean-header", kFlag, "Turn a name such as First Name into first_name"};
+constexpr Option kCleanHeader{"clean-header", kFlag,
+                              "Turn a name such as First Name into first_name"};
 constexpr Option kSkipLines{"skip-lines", kInteger, "Lines above the table (found out)"};
 constexpr Option kEmptyRows{"empty-rows", kChoice,
                             "Rows of bare delimiters (skip in a spreadsheet's file, or else keep)",
@@ -26,8 +27,9 @@ constexpr Option kDecimalMark{"decimal-mark", kChoice, "As in 1,234.5 or 1.234,5
                               "point|comma"};
 constexpr Option kDateOrder{"date-order", kChoice, "As in 31/01/2024 or 01/31/2024 (found out)",
                             "dmy|mdy"};
-constexpr Option kReadOptions[] = {kDelimiter, kQuote,   kEscape, kHeader,      kNoHeader, kCleanHeader, kSkipLines,
-                                   kEmptyRows, kPadRows, kNull,   kDecimalMark, kDateOrder};
+constexpr Option kReadOptions[] = {kDelimiter, kQuote,       kEscape,      kHeader,
+                                   kNoHeader,  kCleanHeader, kSkipLines,   kEmptyRows,
+                                   kPadRows,   kNull,        kDecimalMark, kDateOrder};
 
 constexpr Option kOutDelimiter{"out-delimiter", kText, "Character between fields, or tab"};
 constexpr Option kOutNoHeader{"out-no-header", kFlag, "Leave out the row of names"};

@@ -71,7 +71,9 @@ class CsvSource final : public Source {
 
   SourceTraits traits() const override {
     const bool types_guessed = !saw_all_ && std::ranges::any_of(table_.columns, &Column::may_miss);
-    return {.ordered = true, .guessed = types_guessed || cuts_guessed_, .lanes = {.bulk = "CSV parser"}};
+    return {.ordered = true,
+            .guessed = types_guessed || cuts_guessed_,
+            .lanes = {.bulk = "CSV parser"}};
   }
 
   arrow::Result<ReadPlan> Plan(Lane /*lane*/, const std::optional<KeyRange>& /*range*/) override {
@@ -83,12 +85,11 @@ class CsvSource final : public Source {
     const std::vector edges = {text.offset(), text.end()};
     ARROW_ASSIGN_OR_RAISE(auto reader, ParseBatches(table_, std::move(text)));
     return std::make_unique<ExplainingReader>(
-        std::move(reader), [this, edges](const arrow::Status& error) { return Explain(error, edges); });
+        std::move(reader),
+        [this, edges](const arrow::Status& error) { return Explain(error, edges); });
   }
 
-  arrow::Status Survey() override {
-    return traits().guessed ? SurveyAll() : arrow::Status::OK();
-  }
+  arrow::Status Survey() override { return traits().guessed ? SurveyAll() : arrow::Status::OK(); }
 
  private:
   arrow::Status SurveyAll() {
@@ -110,7 +111,8 @@ class CsvSource final : public Source {
 
   Guesses NewGuesses() const {
     Guesses guesses;
-    for (const Column& column : table_.columns) guesses.emplace_back(table_.options, column.declared != nullptr);
+    for (const Column& column : table_.columns)
+      guesses.emplace_back(table_.options, column.declared != nullptr);
     return guesses;
   }
 
@@ -127,7 +129,8 @@ class CsvSource final : public Source {
         const Column& column = table_.columns[i];
         if (!column.observed || guesses[i].settled()) continue;
         const NullRule nulls = NullsUnlessText(column, table_.layout, table_.options);
-        guesses[i].Observe(fields.Read(rows.index(), rows.rows(), column.position, nulls), offset_of);
+        guesses[i].Observe(fields.Read(rows.index(), rows.rows(), column.position, nulls),
+                           offset_of);
       }
     }
     return count;

@@ -30,8 +30,10 @@ bool MayBeFormula(std::string_view text) {
   if (text.starts_with('\t') || text.starts_with('\r')) return true;
   text = Trim(text);
   if (text.starts_with('-') && text::Numeral::Scan(text)) return false;
-  constexpr std::string_view kSigns[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
-  return std::ranges::any_of(kSigns, [text](std::string_view sign) { return text.starts_with(sign); });
+  constexpr std::string_view kSigns[] = {"=",      "+",      "-",      "@",
+                                         "\uff1d", "\uff0b", "\uff0d", "\uff20"};
+  return std::ranges::any_of(kSigns,
+                             [text](std::string_view sign) { return text.starts_with(sign); });
 }
 
 // Prints column by column, so that a loop sees values of one type. Each row of a run grows in a
@@ -48,7 +50,8 @@ class CsvPrinter final : public RowPrinter {
     fixed_room_ = TextBuffer::kSlack;
     for (std::shared_ptr<arrow::Array> values : batch.columns()) {
       Column& column = columns_.emplace_back();
-      ARROW_ASSIGN_OR_RAISE(column.printer, ColumnPrinter::Make(*values, ColumnPrinter::Notation::kText));
+      ARROW_ASSIGN_OR_RAISE(column.printer,
+                            ColumnPrinter::Make(*values, ColumnPrinter::Notation::kText));
       column.always_quoted = options_.spreadsheet && column.printer->room() == 0;
       if (column.printer->room() > 0 && !careful_) {
         fixed_room_ += column.printer->room() + 1;
@@ -104,7 +107,8 @@ class CsvPrinter final : public RowPrinter {
     for (const Column& column : columns_) {
       if (!column.texts) continue;
       const int32_t* const offsets = column.texts->raw_value_offsets() + first;
-      for (int64_t row = 0; row < count; ++row) sizes[row] += 2 * static_cast<size_t>(offsets[row + 1] - offsets[row]);
+      for (int64_t row = 0; row < count; ++row)
+        sizes[row] += 2 * static_cast<size_t>(offsets[row + 1] - offsets[row]);
     }
     char* slot = slots_.Reserve(std::accumulate(sizes.begin(), sizes.begin() + count, size_t{0}));
     for (int64_t row = 0; row < count; slot += sizes[row++]) starts_[row] = cursors_[row] = slot;
@@ -148,8 +152,8 @@ class CsvPrinter final : public RowPrinter {
   char* PrintText(const char* text, size_t begin, size_t end, bool always_quoted, char* out) const {
     const std::string_view value(text + begin, end - begin);
     // Postgres takes a line of \. for the end of the data.
-    const bool quoted = always_quoted | value.empty() | special_.Any(begin, end) | (value == "\\.") |
-                        (careful_ && value == options_.null);
+    const bool quoted = always_quoted | value.empty() | special_.Any(begin, end) |
+                        (value == "\\.") | (careful_ && value == options_.null);
     *out = '"';
     out += quoted;
     if (options_.spreadsheet && MayBeFormula(value)) *out++ = '\'';
@@ -182,7 +186,8 @@ std::string Head(const arrow::Schema& schema, const WriteOptions& options) {
   std::vector<std::string> names = schema.field_names();
   for (std::string& name : names) {
     if (options.spreadsheet && MayBeFormula(name)) name.insert(0, "'");
-    if (NameNeedsQuotes(name) || name.find(options.delimiter) != std::string::npos) name = Quote(name);
+    if (NameNeedsQuotes(name) || name.find(options.delimiter) != std::string::npos)
+      name = Quote(name);
   }
   return mark + Join(names, {&options.delimiter, 1}) + (options.spreadsheet ? "\r\n" : "\n");
 }

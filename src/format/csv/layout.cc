@@ -25,7 +25,8 @@ size_t BreakSize(std::string_view text) {
 arrow::Result<std::string_view> PeekLine(TextReader& reader) {
   while (true) {
     const std::string_view text = reader.view();
-    const size_t end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    const size_t end =
+        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
     if (end + 1 < text.size() || reader.at_end()) return text.substr(0, end);
     ARROW_RETURN_NOT_OK(reader.Fill());
   }
@@ -76,7 +77,8 @@ void MakeDistinct(std::vector<std::string>& names, const std::string& link, int 
     const bool made_up = names[i].empty();
     const std::string base = made_up ? NumberedName(i + 1) : names[i];
     names[i] = base;
-    if (made_up ? taken.insert(base).second : next_numbers.emplace(base, first_number).second) continue;
+    if (made_up ? taken.insert(base).second : next_numbers.emplace(base, first_number).second)
+      continue;
     int own_number = first_number;
     int& number = made_up ? own_number : next_numbers[base];
     do {
@@ -96,7 +98,8 @@ class LayoutFinder {
     const TopRows top = ChooseDialect();
     if (top.index().rows().empty()) ARROW_RETURN_NOT_OK(Stuck(top.index().obstacle(), reader_));
     Layout layout{.dialect = top.index().dialect()};
-    ARROW_RETURN_NOT_OK(options_.header == false ? NumberColumns(top, layout) : ReadHeader(top, layout));
+    ARROW_RETURN_NOT_OK(options_.header == false ? NumberColumns(top, layout)
+                                                 : ReadHeader(top, layout));
     if (options_.pad_rows) layout.least_width = 1;
     if (options_.clean_header) {
       std::ranges::transform(layout.names, layout.names.begin(), CleanName);
@@ -106,7 +109,8 @@ class LayoutFinder {
     }
     layout.begin = reader_.offset();
     // Spreadsheets pad their files with such rows. In a database's they are rows of NULLs.
-    const bool from_spreadsheet = told_delimiter_ || file_.has_byte_order_mark() || top.has_title() || has_crlf_;
+    const bool from_spreadsheet =
+        told_delimiter_ || file_.has_byte_order_mark() || top.has_title() || has_crlf_;
     layout.skip_empty_rows = options_.skip_empty_rows.value_or(from_spreadsheet);
     return layout;
   }
@@ -154,7 +158,9 @@ class LayoutFinder {
   static bool HasSpaceAfterDelimiters(const TopRows& top) {
     if (top.table().empty() || top.index().dialect().delimiter == ' ') return false;
     const RowIndex::Row header = top.table().front().fields;
-    const auto is_spaced = [&](size_t column) { return top.index().Field(header, column).starts_with(' '); };
+    const auto is_spaced = [&](size_t column) {
+      return top.index().Field(header, column).starts_with(' ');
+    };
     const size_t width = top.table().front().filled_width;
     return width > 1 && std::ranges::all_of(std::views::iota(size_t{1}, width), is_spaced);
   }
@@ -170,19 +176,24 @@ class LayoutFinder {
     if (delimiter != '\t' || options_.quote || !top.index().has_quotes()) return top;
     TopRows unquoted = See(With(delimiter, 0));
     const bool faultless = unquoted.Agreement() == unquoted.table().size();
-    const bool open = reader_.at_end() && top.index().text().size() < unquoted.index().text().size() &&
+    const bool open = reader_.at_end() &&
+                      top.index().text().size() < unquoted.index().text().size() &&
                       unquoted.index().text().size() == reader_.view().size();
-    return faultless && (open || !top.index().malformed().empty()) ? std::move(unquoted) : std::move(top);
+    return faultless && (open || !top.index().malformed().empty()) ? std::move(unquoted)
+                                                                   : std::move(top);
   }
 
   // The usual delimiter, unless more rows agree under another.
   TopRows ChooseDialect() const {
     TopRows best = BestWith(delimiter_.value_or(options_.usual_delimiter));
-    if (delimiter_ || (best.Agreement() == best.table().size() && best.Agreement() > 0 && !best.has_title())) {
+    if (delimiter_ ||
+        (best.Agreement() == best.table().size() && best.Agreement() > 0 && !best.has_title())) {
       return best;
     }
     for (const char delimiter : kUsualDelimiters) {
-      if (delimiter == options_.usual_delimiter || delimiter == Quote() || delimiter == options_.escape) continue;
+      if (delimiter == options_.usual_delimiter || delimiter == Quote() ||
+          delimiter == options_.escape)
+        continue;
       TopRows other = BestWith(delimiter);
       if (other.Agreement() > best.Agreement()) best = std::move(other);
     }
@@ -190,7 +201,8 @@ class LayoutFinder {
   }
 
   arrow::Status NumberColumns(const TopRows& top, Layout& layout) {
-    const size_t width = options_.pad_rows ? std::max(top.UsualWidth(), top.Width()) : top.UsualWidth();
+    const size_t width =
+        options_.pad_rows ? std::max(top.UsualWidth(), top.Width()) : top.UsualWidth();
     layout.names.resize(std::max<size_t>(width, !reader_.view().empty()));
     layout.named = layout.least_width = layout.names.size();
     if (!top.table().empty()) NoteFirstRow(top, layout);
@@ -201,11 +213,13 @@ class LayoutFinder {
     if (top.table().empty()) return arrow::Status::OK();
     ARROW_RETURN_NOT_OK(CheckHeader(top));
     const TopRows::Row& header = top.table().front();
-    for (size_t column = 0; column < top.Width(); ++column) layout.names.push_back(top.Value(header, column));
+    for (size_t column = 0; column < top.Width(); ++column)
+      layout.names.push_back(top.Value(header, column));
     layout.named = layout.least_width = std::max<size_t>(header.filled_width, 1);
     const std::string_view after = NoteFirstRow(top, layout);
     if (top.has_title()) {
-      file_.context().Notice("the lines above the header are skipped. To say how many, use --skip-lines");
+      file_.context().Notice(
+          "the lines above the header are skipped. To say how many, use --skip-lines");
     }
     reader_.Consume(reader_.view().size() - after.size() + BreakSize(after));
     return arrow::Status::OK();
@@ -217,7 +231,8 @@ class LayoutFinder {
     const auto columns = std::views::iota(size_t{0}, size_t{row.fields.width});
     layout.quotes_everything =
         std::ranges::all_of(columns, [&](size_t column) { return top.IsQuoted(row, column); }) &&
-        std::ranges::any_of(columns, [&](size_t column) { return !NameNeedsQuotes(top.Value(row, column)); });
+        std::ranges::any_of(
+            columns, [&](size_t column) { return !NameNeedsQuotes(top.Value(row, column)); });
     const std::string_view after(top.index().Text(row.fields).end(), reader_.view().end());
     has_crlf_ = BreakSize(after) == 2;
     return after;
@@ -231,7 +246,8 @@ class LayoutFinder {
     } else if (top.table().front().malformed) {
       fault = kTextAfterQuote;
     } else if (!options_.header && top.HeaderLooksLikeValues()) {
-      fault = "the first row looks like values, not like names. Say which with --no-header or --header";
+      fault =
+          "the first row looks like values, not like names. Say which with --no-header or --header";
     } else {
       return arrow::Status::OK();
     }

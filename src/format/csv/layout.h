@@ -17,7 +17,8 @@ struct Layout {
   Dialect dialect;
   // One for each field of a row, distinct and not empty. None if the file has no row.
   std::vector<std::string> names;
-  // The later names were made up. Their columns are just trailing delimiters unless they have values.
+  // The later names were made up. Their columns are just trailing delimiters unless they have
+  // values.
   size_t named = 0;
   size_t least_width = 0;
   int64_t begin = 0;  // The offset of the first row of values.

@@ -54,7 +54,8 @@ class ByteScanner {
 
   void SkipEscape() {
     if (!dialect_.IsEscape(text_[at_])) return;
-    if (dialect_.IsQuote(Next()) || Next() == dialect_.escape || Next() == dialect_.delimiter) Drop();
+    if (dialect_.IsQuote(Next()) || Next() == dialect_.escape || Next() == dialect_.delimiter)
+      Drop();
   }
 
   void SkipQuoted() {
@@ -69,7 +70,8 @@ class ByteScanner {
         SkipSpaces();
         const auto row = static_cast<uint32_t>(tables_.row_count);
         const bool known = !malformed_.empty() && malformed_.back() == row;
-        if (at_ < text_.size() && !dialect_.EndsField(text_[at_]) && !known) malformed_.push_back(row);
+        if (at_ < text_.size() && !dialect_.EndsField(text_[at_]) && !known)
+          malformed_.push_back(row);
         return;
       }
     }
@@ -129,7 +131,8 @@ void RowIndex::Finish(std::string_view text, bool at_end) {
     tables_.ends[tables_.field_count++] = static_cast<uint32_t>(text.size());
     EndRow(tables_);
   }
-  const auto too_wide = std::ranges::find_if(rows(), [](Row row) { return row.width > kMaxColumns; });
+  const auto too_wide =
+      std::ranges::find_if(rows(), [](Row row) { return row.width > kMaxColumns; });
   tables_.row_count = too_wide - rows().begin();
   // An obstacle is reported once the rows before it are out of the way.
   obstacle_ = Obstacle::kNone;

@@ -84,7 +84,9 @@ class RowIndex {
   Cutter cutter() const { return {text_.data(), ends_.get()}; }
 
   // These are as written, quotes included, without the line break.
-  std::string_view Text(Row row) const { return cutter().Span(row.first, row.first + row.width, true); }
+  std::string_view Text(Row row) const {
+    return cutter().Span(row.first, row.first + row.width, true);
+  }
   std::string_view Field(Row row, size_t column) const { return cutter().Field(row, column); }
 
  private:

@@ -80,8 +80,10 @@ arrow::Status RowReader::DropBad() {
   const auto position = [](const auto& bad) { return bad.first.first; };
   std::ranges::stable_sort(bad_, {}, position);
   bad_.erase(std::ranges::unique(bad_, {}, position).begin(), bad_.end());
-  for (const auto& [row, reason] : bad_) ARROW_RETURN_NOT_OK(reader_.BadRow(index_.Text(row), reason));
-  std::erase_if(rows_, [&](Row row) { return std::ranges::binary_search(bad_, row.first, {}, position); });
+  for (const auto& [row, reason] : bad_)
+    ARROW_RETURN_NOT_OK(reader_.BadRow(index_.Text(row), reason));
+  std::erase_if(rows_,
+                [&](Row row) { return std::ranges::binary_search(bad_, row.first, {}, position); });
   bad_.clear();
   return arrow::Status::OK();
 }

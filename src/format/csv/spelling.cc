@@ -30,7 +30,7 @@ std::string_view WithoutPadding(std::string_view value) {
 
 // Copies groups of three digits, each after the same separator, and returns whether there were any.
 bool TakeGroups(Cursor& in, char mark, TextBuffer& out) {
-  const std::string_view separators[] = {mark == ',' ? "." : ",", " ", "'", "\u2019",
+  const std::string_view separators[] = {mark == ',' ? "." : ",", " ",         "'", "\u2019",
                                          kNoBreakSpace,           kNarrowSpace};
   for (const std::string_view separator : separators) {
     bool any = false;
@@ -138,7 +138,8 @@ std::optional<Date> TakeDate(Cursor& in, bool day_first, bool named, uint8_t& cl
 bool RespellTime(Cursor& in, TextBuffer& out) {
   int64_t hours = 0;
   if (!(in.Take(", ") || in.Take(' ') || in.Take('T')) || !in.TakeNumber(1, 2, hours)) return false;
-  const std::string_view rest = in.TakeWhile([](char c) { return IsDigit(c) || c == ':' || c == '.'; });
+  const std::string_view rest =
+      in.TakeWhile([](char c) { return IsDigit(c) || c == ':' || c == '.'; });
   Cursor ahead = in;
   if (!ahead.Take(' ')) ahead.Take(kNarrowSpace);
   const bool afternoon = ahead.Take("PM") || ahead.Take("pm");

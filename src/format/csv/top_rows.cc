@@ -157,8 +157,10 @@ bool TopRows::HeaderLooksLikeValues() const {
     if (name.empty()) continue;
     if (table().size() > 1 && !HasTypedValues(header_ + 1, column)) continue;
     // Quotes around a name, where values have none, mark it as one.
-    const bool marked = IsQuoted(header, column) && (table().size() == 1 || !IsQuoted(table()[1], column));
-    const bool fits = table().size() > 1 ? HasTypedValues(header_ + 1, column, name) : AreTyped({&name, 1});
+    const bool marked =
+        IsQuoted(header, column) && (table().size() == 1 || !IsQuoted(table()[1], column));
+    const bool fits =
+        table().size() > 1 ? HasTypedValues(header_ + 1, column, name) : AreTyped({&name, 1});
     if (marked || (!fits && table().size() > 1)) return false;
     if (fits) alike.push_back(std::move(name));
   }

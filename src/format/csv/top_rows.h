@@ -16,7 +16,7 @@ class TopRows {
  public:
   struct Row {
     RowIndex::Row fields;
-    size_t filled = 0;       // Its fields that are not empty,
+    size_t filled = 0;        // Its fields that are not empty,
     size_t filled_width = 0;  // and how far they reach.
     bool malformed = false;
     bool after_gap = false;  // An empty row comes before it.

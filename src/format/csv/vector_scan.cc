@@ -39,7 +39,8 @@ HWY_INLINE Masks Classify(std::string_view text, size_t at, char delimiter, char
     masks.line_feeds |= hn::BitsFromMask(tag, hn::Eq(bytes, hn::Set(tag, '\n'))) << lane;
     masks.returns |= hn::BitsFromMask(tag, hn::Eq(bytes, hn::Set(tag, '\r'))) << lane;
   }
-  const uint64_t present = text.size() - at < kBlock ? (uint64_t{1} << (text.size() - at)) - 1 : ~0ULL;
+  const uint64_t present =
+      text.size() - at < kBlock ? (uint64_t{1} << (text.size() - at)) - 1 : ~0ULL;
   return {masks.delimiters & present, quote == 0 ? 0 : masks.quotes & present,
           masks.line_feeds & present, masks.returns & present, present};
 }
@@ -51,16 +52,23 @@ HWY_INLINE uint64_t RunningParity(uint64_t bits) {
   return bits;
 }
 
+HWY_INLINE uint32_t LowestBit(uint64_t bits) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  return _tzcnt_u64(bits);  // GCC would turn the zero case of the next into a branch.
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
 // Writes the offsets of the set bits, and some garbage after them: fixed rounds leave few
-// branches to mispredict.
-HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, uint32_t* out) {
-  do {
-    HWY_UNROLL(12)
-    for (int i = 0; i < 12; ++i) {
-      *out++ = base + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | uint64_t{1} << 63);
-      bits &= bits - 1;
-    }
-  } while (bits != 0);
+// branches to mispredict. Volatile keeps the compiler from packing them into vectors first.
+HWY_INLINE void WriteOffsets(uint64_t bits, uint32_t base, volatile uint32_t* out) {
+  HWY_UNROLL(4)
+  for (int i = 0; i < 4; ++i, bits &= bits - 1) *out++ = base + LowestBit(bits);
+  while (bits != 0) {
+    HWY_UNROLL(8)
+    for (int i = 0; i < 8; ++i, bits &= bits - 1) *out++ = base + LowestBit(bits);
+  }
 }
 
 bool Scan(std::string_view text, const Dialect& given, RowIndex::Tables& result) {
@@ -140,7 +148,8 @@ bool ScanWithVectors(std::string_view text, const Dialect& dialect, RowIndex::Ta
   return HWY_DYNAMIC_DISPATCH(Scan)(text, dialect, tables);
 }
 
-bool MarkSpecialBytes(std::string_view text, char delimiter, ByteMarks& special, ByteMarks& quotes) {
+bool MarkSpecialBytes(std::string_view text, char delimiter, ByteMarks& special,
+                      ByteMarks& quotes) {
   return HWY_DYNAMIC_DISPATCH(Mark)(text, delimiter, special.Resize(text.size()),
                                     quotes.Resize(text.size()));
 }

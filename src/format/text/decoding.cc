@@ -45,7 +45,8 @@ class Utf8Stream final : public ReadOnlyStream {
     char* const begin = output_.Reserve(out_left + 1);
     char* out = begin;
     // Without input, this call hands over a letter that was waiting for its accent.
-    const size_t result = iconv(converter_, in_left == 0 ? nullptr : &in, &in_left, &out, &out_left);
+    const size_t result =
+        iconv(converter_, in_left == 0 ? nullptr : &in, &in_left, &out, &out_left);
     const bool cut_short = errno == EINVAL && read == 0;
     if (result == static_cast<size_t>(-1) && (errno == EILSEQ || cut_short)) {
       return arrow::Status::Invalid("the text is not in the encoding that --encoding names");

@@ -59,7 +59,8 @@ class TextBlock final : public BlockEncoder {
   bool full() const override { return text_.size() >= limit_; }
 
   int64_t bytes() const override {
-    return sealed_ ? sealed_->size() : static_cast<int64_t>(static_cast<double>(text_.size()) * ratio_);
+    return sealed_ ? sealed_->size()
+                   : static_cast<int64_t>(static_cast<double>(text_.size()) * ratio_);
   }
 
   arrow::Status Seal() override {

@@ -28,7 +28,8 @@ constexpr int64_t kUsualRatio = 4;
 arrow::Status CheckRejectsPath(const std::string& path, const InputFile& file, const Job& job) {
   const auto resolved = [](const std::string& name) {
     std::error_code unreadable;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, unreadable), unreadable);
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, unreadable),
+                                             unreadable);
   };
   std::error_code missing;
   const auto status = std::filesystem::status(path, missing);
@@ -75,7 +76,8 @@ bool TextFile::seekable() const {
 std::vector<Split> TextFile::Cut(int64_t begin, double expansion) const {
   const int64_t size = bytes_.file().size - begin;
   const auto arrow_bytes = static_cast<int64_t>(static_cast<double>(size) * expansion);
-  // Sparse rows must not make splits so long that their readers' memory or the last one's time tell.
+  // Sparse rows must not make splits so long that their readers' memory or the last one's time
+  // tell.
   const int64_t segments = std::max(arrow_bytes, size / 8) / context_.segment_bytes() + 1;
   // All threads get the same number, and so finish together.
   const int64_t threads = context_.threads();
@@ -104,13 +106,15 @@ Split TextFile::MakeSplit(int64_t begin, bool begin_exact, int64_t end, bool end
   const bool compressed = file.compression != arrow::Compression::UNCOMPRESSED;
   const int64_t last = std::min(end, file.size);
   const int64_t text_bytes = compressed ? file.size * kUsualRatio : last - begin;
-  return {edge(begin, begin_exact) + " " + edge(end, end_exact),
-          seekable() ? "bytes " + std::to_string(begin) + " to " + std::to_string(last) : "all rows",
-          std::max<int64_t>(static_cast<int64_t>(static_cast<double>(text_bytes) * expansion), 1)};
+  return {
+      edge(begin, begin_exact) + " " + edge(end, end_exact),
+      seekable() ? "bytes " + std::to_string(begin) + " to " + std::to_string(last) : "all rows",
+      std::max<int64_t>(static_cast<int64_t>(static_cast<double>(text_bytes) * expansion), 1)};
 }
 
 arrow::Result<TextFile::Edge> TextFile::FindEdge(std::string_view token, const FindRow& find) {
-  const std::optional<int64_t> offset = token.empty() ? std::nullopt : ParseInteger(token.substr(1));
+  const std::optional<int64_t> offset =
+      token.empty() ? std::nullopt : ParseInteger(token.substr(1));
   if (!offset || *offset < 0) return arrow::Status::Invalid("not a split of this file");
   if (token.front() == kExactEdge) return Edge{*offset};
 
@@ -164,7 +168,8 @@ arrow::Result<TextReader> TextFile::ReadBetween(const Edge& begin, const Edge& e
     if (has_byte_order_mark_) reader.Consume(kMark.size());
   }
   while (!seekable() && reader.offset() < begin.offset && !reader.at_end()) {
-    ARROW_RETURN_NOT_OK(reader.Read(std::min<size_t>(reader.chunk_bytes_, begin.offset - reader.offset())));
+    ARROW_RETURN_NOT_OK(
+        reader.Read(std::min<size_t>(reader.chunk_bytes_, begin.offset - reader.offset())));
     reader.Consume(reader.view().size());
   }
   return reader;

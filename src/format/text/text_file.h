@@ -42,7 +42,8 @@ class TextFile {
 
   // Reads the options of text_options.h, and nothing of the file.
   static arrow::Result<std::unique_ptr<TextFile>> Open(const InputFile& file,
-                                                       const ReadRequest& request, Context& context);
+                                                       const ReadRequest& request,
+                                                       Context& context);
 
   const std::string& name() const { return bytes_.file().name; }
   int64_t size() const { return bytes_.file().size; }  // As stored.

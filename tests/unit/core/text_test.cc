@@ -1,6 +1,6 @@
 #include <charconv>
-#include <cmath>
 #include <chrono>
+#include <cmath>
 #include <random>
 #include <string>
 #include <vector>
@@ -65,7 +65,10 @@ TEST(Text, ParsesExactlyOrNotAtAll) {
        {{"1.50", "1.5"}, {".5", "0.5"}, {"7", "7.0"}, {"155e-1", "15.5"}},
        {"-0.1", "99.9"},
        {"1.55", "100", "-100.0", ".", "NaN", "1,5"}},
-      {arrow::decimal128(9, 2), {{"01.50", "1.50"}, {"12345", "12345.00"}}, {"0.04", "30444.62"}, {"1/.00", "1-50", "1.5:", "1é00"}},
+      {arrow::decimal128(9, 2),
+       {{"01.50", "1.50"}, {"12345", "12345.00"}},
+       {"0.04", "30444.62"},
+       {"1/.00", "1-50", "1.5:", "1é00"}},
       {arrow::decimal128(3, -2), {}, {"12300", "0"}, {"12310", "123000"}},
       {arrow::decimal128(2, 9), {}, {"0.000000012"}, {"0.00000012"}},
       {arrow::decimal128(38, 2), {}, {"-" + nines.substr(40) + ".99"}, {nines.substr(39)}},
@@ -75,7 +78,10 @@ TEST(Text, ParsesExactlyOrNotAtAll) {
        {"0.1", "-0.0", "0.30000000000000004", "1e+21", "5e-324", "1.7976931348623157e+308"},
        {"", "9007199254740993", "0.10000000000000001", "1e400", "1e-400", "4e-324", "nan(1)"}},
       {arrow::float32(), {}, {"0.1", "16777215.0"}, {"16777217", "0.123456789"}},
-      {arrow::boolean(), {{"T", "true"}, {"No", "false"}, {"1", "true"}}, {"false"}, {"", "2", "tru"}},
+      {arrow::boolean(),
+       {{"T", "true"}, {"No", "false"}, {"1", "true"}},
+       {"false"},
+       {"", "2", "tru"}},
       {arrow::date32(),
        {{"2024-01-02 00:00:00", "2024-01-02"}, {"+12345-01-01", "12345-01-01"}},
        {"2024-02-29", "0000-01-01", "-0043-03-15", "5881580-07-11"},
@@ -96,7 +102,10 @@ TEST(Text, ParsesExactlyOrNotAtAll) {
         {"2023-03-01 12:00:00 UTC", "2023-03-01 12:00:00+00:00"}},
        {"1677-09-21 00:12:43.145224192+00:00"},
        {"1500-06-01 00:00:00Z", "2023-03-01 12:00:00+5", "2023-03-01 12:00:00 CET"}},
-      {arrow::duration(MILLI), {{"P1DT1S", "24:00:01"}}, {"-30:15:00", "-00:00:00.001", "838:59:59"}, {"P1M"}},
+      {arrow::duration(MILLI),
+       {{"P1DT1S", "24:00:01"}},
+       {"-30:15:00", "-00:00:00.001", "838:59:59"},
+       {"P1M"}},
       {arrow::month_day_nano_interval(),
        {{"1 year 2 mons -3 days +04:05:06.5", "P1Y2M-3DT4H5M6.500S"}, {"-P1W", "P-7D"}},
        {"PT0S", "PT-0.000000001S", "P-178956970Y-8M-2147483648DT-2562047H-47M-16.854775808S"},
@@ -134,20 +143,27 @@ TEST(Text, RandomValuesSurviveTheRoundTrip) {
   std::mt19937_64 random(1);
   std::vector<int64_t> words = {INT64_MIN, INT64_MAX};
   while (words.size() < 4000) words.push_back(static_cast<int64_t>(random()) >> random() % 64);
-  for (const Type& type : {arrow::int32(), arrow::int64(), arrow::uint64(), arrow::float32(),
-                           arrow::float64(), arrow::date32(), arrow::timestamp(SECOND),
-                           arrow::timestamp(NANO, "UTC"), arrow::duration(MICRO),
-                           arrow::month_day_nano_interval(), arrow::day_time_interval(), UuidType()}) {
-    const auto values = arrow::MakeArray(arrow::ArrayData::Make(type, 2000, {nullptr, arrow::Buffer::Wrap(words)}));
+  for (const Type& type :
+       {arrow::int32(), arrow::int64(), arrow::uint64(), arrow::float32(), arrow::float64(),
+        arrow::date32(), arrow::timestamp(SECOND), arrow::timestamp(NANO, "UTC"),
+        arrow::duration(MICRO), arrow::month_day_nano_interval(), arrow::day_time_interval(),
+        UuidType()}) {
+    const auto values =
+        arrow::MakeArray(arrow::ArrayData::Make(type, 2000, {nullptr, arrow::Buffer::Wrap(words)}));
     const auto texts = Must(FormatValues(*values));
     const auto back = Must(ParseValues(static_cast<const arrow::StringArray&>(*texts), type));
-    EXPECT_TRUE(back->Equals(values, arrow::EqualOptions().nans_equal(true))) << values->Diff(*back);
+    EXPECT_TRUE(back->Equals(values, arrow::EqualOptions().nans_equal(true)))
+        << values->Diff(*back);
   }
   for (const int64_t word : words) {
     const int scale = static_cast<int>(random() % 22);
-    const std::string text = Printed(*Must(arrow::MakeArrayFromScalar(
-        arrow::Decimal128Scalar(word, arrow::decimal128(38, scale)), 1)), ColumnPrinter::Notation::kText);
-    ASSERT_EQ(Must(Must(arrow::Decimal128::FromString(text + "e" + std::to_string(scale))).ToInteger<int64_t>()), word);
+    const std::string text =
+        Printed(*Must(arrow::MakeArrayFromScalar(
+                    arrow::Decimal128Scalar(word, arrow::decimal128(38, scale)), 1)),
+                ColumnPrinter::Notation::kText);
+    ASSERT_EQ(Must(Must(arrow::Decimal128::FromString(text + "e" + std::to_string(scale)))
+                       .ToInteger<int64_t>()),
+              word);
     ASSERT_EQ(Reprinted(text, arrow::decimal128(38, scale)), text);
   }
 }
@@ -155,11 +171,14 @@ TEST(Text, RandomValuesSurviveTheRoundTrip) {
 TEST(Text, OnlyTheShortestFormOfADoubleIsTaken) {
   std::mt19937_64 random(6);
   for (int round = 0; round < 5000; ++round) {
-    const double value = std::ldexp(static_cast<double>(random() >> 11), -static_cast<int>(random() % 66));
+    const double value =
+        std::ldexp(static_cast<double>(random() >> 11), -static_cast<int>(random() % 66));
     char digits[100];
-    std::string text(digits, std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr);
+    std::string text(digits,
+                     std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr);
     ASSERT_NE(Reprinted(text, arrow::float64()), "refused") << text;
-    for (const std::string& near : {text + "0", text + "1", text.substr(0, text.size() - 1) + "4"}) {
+    for (const std::string& near :
+         {text + "0", text + "1", text.substr(0, text.size() - 1) + "4"}) {
       Reprinted(near, arrow::float64());
     }
   }

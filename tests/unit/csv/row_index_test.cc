@@ -76,7 +76,8 @@ TEST(RowIndex, ReadsBackAnyTableAndGuessesItsRowStarts) {
     std::vector<size_t> starts;
     for (auto& row : rows) {
       for (std::string& value : row) {
-        value = RandomText(random, random() % (round % 2 == 0 ? 12 : 150), "abcdefghijklmnop ,\"\r\n");
+        value =
+            RandomText(random, random() % (round % 2 == 0 ? 12 : 150), "abcdefghijklmnop ,\"\r\n");
         const bool plain = !value.empty() && value.find_first_of(",\"\r\n") == std::string::npos;
         text += (plain ? value : Quote(value)) + (&value == &row.back() ? "" : ",");
       }
@@ -96,7 +97,8 @@ TEST(RowIndex, VectorsAgreeWithBytesOnAnyText) {
   for (int round = 0; round < 4000; ++round) {
     std::string text = RandomText(random, random() % 300, "aaa ,,,\r\n");
     for (size_t quotes = random() % 5; quotes > 0; --quotes) {
-      text.insert(random() % (text.size() + 1), std::array{"\"", ",\"", "\",", "\"\""}[random() % 4]);
+      text.insert(random() % (text.size() + 1),
+                  std::array{"\"", ",\"", "\",", "\"\""}[random() % 4]);
     }
     ASSERT_EQ(Read(text, {}, 1 + random() % 300, false), Read(text, {}, text.size(), true)) << text;
   }
