@@ -108,6 +108,7 @@ def test_varied_forms_give_the_clean_table(csv, form):
             [],
             {"a": [dt.date(2024, 2, 1)], "b": [dt.date(2024, 2, 13)]},
         ),
+        ("d\n20240131\n", ["--columns", "d:date"], {"d": [dt.date(2024, 1, 31)]}),
         ("a,b\n007,01/02/2024\n", ["--select", "a", "--columns", "a:int"], {"a": [7]}),
         ("a\nBö €\n".encode("cp1252"), ["--encoding", "windows-1252"], {"a": ["Bö €"]}),
         (
@@ -136,6 +137,7 @@ def test_values(csv, text, flags, expected):
         ("d\n01/01/2024\n01/02/2024\n", [], ["in.csv:3", "01/02/2024", "--date-order"]),
         ("a;b\n1,234;x\n", [], ["in.csv:2", "1,234", "--decimal-mark"]),
         ("a;b\n999;x\n1.234;y\n", [], ["in.csv:3", "1.234", "--decimal-mark"]),
+        ("", [], ["column"]),
         ("7,x\n8,y\n", [], ["in.csv:1", "--no-header"]),
         ("a\n" + "x" * 200, ["--max-row-bytes", "100"], ["in.csv:2", "--max-row-bytes"]),
         ("a\n1\n" + "," * 40000, [], ["in.csv:3", "32768"]),

@@ -42,8 +42,8 @@ def test_any_text_survives_the_round_trip(bowshot, name):
     pool = [None, "", "\\."]
     pool += ["".join(rng.choices('abcdé ,;\t"\r\n\\', k=rng.randrange(90))) for _ in range(300)]
     columns = {
-        "a": rng.choices(pool, k=80_000) + [None],
-        "b;c": rng.choices(pool, k=80_000) + [None],
+        "a": [*rng.choices(pool, k=80_000), None],
+        "b;c": [*rng.choices(pool, k=80_000), None],
     }
     written(bowshot, columns, "--threads", 2, "--memory", "16MiB", name=name)
 
@@ -54,6 +54,19 @@ def test_any_text_survives_the_round_trip(bowshot, name):
     assert pa.csv.read_csv(bowshot.folder / name, None, parse, convert).to_pydict() == columns
     bowshot.copy(name, "back.parquet", "--threads", 2)
     assert pq.read_table(bowshot.folder / "back.parquet").to_pydict() == columns
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"one": [None, "a;b", "c;d", "", None]},
+        {"7": [1, 2], "8": [3, None]},
+        {"a": [1, None], " b": ["x", None]},
+        {"sep=;": ["x"]},
+    ],
+)
+def test_own_files_need_no_flags_to_be_read(csv, bowshot, columns):
+    assert csv.read(written(bowshot, columns)) == columns
 
 
 def test_text_in_text_out_alters_nothing(csv, bowshot):

@@ -70,7 +70,7 @@ struct Timestamp {
   bool has_zone = false;
 };
 
-// Returns days since 1970. The year has four digits or more, and may have a sign.
+// Returns days since 1970. The year has four digits or more, and may have a sign. Also 20240131.
 std::optional<int64_t> ParseDate(std::string_view text);
 
 // HH:MM, HH:MM:SS or HH:MM:SS.fraction, before 24:00.

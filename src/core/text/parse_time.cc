@@ -32,8 +32,14 @@ bool TakeDate(Cursor& in, int64_t& days) {
   int64_t year = 0;
   int64_t month = 0;
   int64_t day = 0;
-  if (!in.TakeNumber(4, 12, year) || !in.Take('-') || !in.TakeNumber(2, 2, month) ||
-      !in.Take('-') || !in.TakeNumber(2, 2, day)) {
+  Cursor compact = in;
+  if (!negative && compact.TakeNumber(8, 8, day) && compact.done()) {
+    in = compact;
+    year = day / 10'000;
+    month = day / 100 % 100;
+    day %= 100;
+  } else if (!in.TakeNumber(4, 12, year) || !in.Take('-') || !in.TakeNumber(2, 2, month) ||
+             !in.Take('-') || !in.TakeNumber(2, 2, day)) {
     return false;
   }
   if (negative) year = -year;

@@ -172,7 +172,7 @@ class CsvSource final : public Source {
   arrow::Status Announce(const Verdict& verdict) {
     if (verdict.ambiguity) {
       ARROW_ASSIGN_OR_RAISE(TextReader reader, file_.Look(verdict.ambiguity->offset));
-      ARROW_ASSIGN_OR_RAISE(const std::string place, reader.Place(reader.view().data()));
+      ARROW_ASSIGN_OR_RAISE(const std::string place, reader.Place(reader.view()));
       return arrow::Status::Invalid(place, ": ", verdict.ambiguity->message);
     }
     for (const std::string& notice : verdict.notices) file_.context().Notice(notice);

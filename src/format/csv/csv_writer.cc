@@ -129,7 +129,7 @@ class CsvPrinter final : public RowPrinter {
     const arrow::StringArray& texts = *column.texts;
     const std::string_view text = PaddedTexts(texts, first, std::ssize(cursors));
     const bool any_special = MarkSpecialBytes(text, options_.delimiter, special_, quotes_);
-    const bool all_usual = !any_special && !careful_ && texts.null_count() == 0;
+    const bool all_usual = !any_special && !careful_ && columns_.size() > 1 && texts.null_count() == 0;
     const int32_t* const offsets = texts.raw_value_offsets() + first;
     const int32_t base = offsets[0];
     const char delimiter = options_.delimiter;
@@ -149,11 +149,16 @@ class CsvPrinter final : public RowPrinter {
     }
   }
 
+  // In a file of one column, no delimiter shows a reader which one is meant.
+  bool SuggestsColumns(std::string_view value) const {
+    return columns_.size() == 1 && value.find_first_of(kUsualDelimiters) != std::string_view::npos;
+  }
+
   char* PrintText(const char* text, size_t begin, size_t end, bool always_quoted, char* out) const {
     const std::string_view value(text + begin, end - begin);
     // Postgres takes a line of \. for the end of the data.
     const bool quoted = always_quoted | value.empty() | special_.Any(begin, end) |
-                        (value == "\\.") | (careful_ && value == options_.null);
+                        (value == "\\.") | (careful_ && value == options_.null) | SuggestsColumns(value);
     *out = '"';
     out += quoted;
     if (options_.spreadsheet && MayBeFormula(value)) *out++ = '\'';

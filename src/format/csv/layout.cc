@@ -251,7 +251,7 @@ class LayoutFinder {
     } else {
       return arrow::Status::OK();
     }
-    ARROW_ASSIGN_OR_RAISE(const std::string place, reader_.Place(text.data()));
+    ARROW_ASSIGN_OR_RAISE(const std::string place, reader_.Place(text));
     return arrow::Status::Invalid(place, ": ", fault);
   }
 

@@ -72,16 +72,16 @@ class RowIndex {
       const uint32_t begin = ends[first] + 1;
       uint32_t end = ends[last];
       if (ends_row && end > begin) end -= text[end - 1] == '\r';
-      return {text + begin, end - begin};
+      return {text.data() + begin, end - begin};
     }
     std::string_view Field(Row row, size_t column) const {
       return Span(row.first + column, row.first + column + 1, column + 1 == row.width);
     }
 
-    const char* text;
+    std::string_view text;
     const uint32_t* ends;
   };
-  Cutter cutter() const { return {text_.data(), ends_.get()}; }
+  Cutter cutter() const { return {text_, ends_.get()}; }
 
   // These are as written, quotes included, without the line break.
   std::string_view Text(Row row) const {

@@ -20,7 +20,7 @@ std::string WrongWidth(size_t width, const Layout& layout) {
 
 arrow::Status Stuck(RowIndex::Obstacle obstacle, TextReader& reader) {
   if (obstacle == RowIndex::Obstacle::kNone) return arrow::Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const std::string place, reader.Place(reader.view().data()));
+  ARROW_ASSIGN_OR_RAISE(const std::string place, reader.Place(reader.view()));
   if (obstacle == RowIndex::Obstacle::kTooWide) {
     return arrow::Status::Invalid(place, ": the row has more than ", kMaxColumns,
                                   " fields, which is the limit");

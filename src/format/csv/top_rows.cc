@@ -7,7 +7,6 @@
 #include "core/strings.h"
 #include "core/text/guess.h"
 #include "core/text/parse.h"
-#include "format/csv/fields.h"
 #include "format/csv/spelling.h"
 
 namespace bowshot::csv {
@@ -77,8 +76,7 @@ bool TopRows::IsQuoted(const Row& row, size_t column) const {
 
 std::string TopRows::Value(const Row& row, size_t column) const {
   if (!IsQuoted(row, column) && index_.drops() == nullptr) return std::string(Written(row, column));
-  thread_local FieldReader reader;
-  const std::string_view value = reader.Read(index_, {&row.fields, 1}, column).front();
+  const std::string_view value = fields_.Read(index_, {&row.fields, 1}, column).front();
   return std::string(IsQuoted(row, column) ? value : Trim(value));
 }
 
@@ -151,8 +149,11 @@ size_t TopRows::FindHeader() const {
 bool TopRows::HeaderLooksLikeValues() const {
   if (table().empty()) return false;
   const Row& header = table().front();
+  const auto columns = std::views::iota(size_t{0}, size_t{header.fields.width});
+  const auto is_typed = [&](size_t column) { return AreTyped({{Value(header, column)}}); };
+  if (std::ranges::none_of(columns, is_typed)) return false;
   std::vector<std::string> alike;
-  for (size_t column = 0; column < header.fields.width; ++column) {
+  for (const size_t column : columns) {
     std::string name = Value(header, column);
     if (name.empty()) continue;
     if (table().size() > 1 && !HasTypedValues(header_ + 1, column)) continue;
@@ -160,7 +161,7 @@ bool TopRows::HeaderLooksLikeValues() const {
     const bool marked =
         IsQuoted(header, column) && (table().size() == 1 || !IsQuoted(table()[1], column));
     const bool fits =
-        table().size() > 1 ? HasTypedValues(header_ + 1, column, name) : AreTyped({&name, 1});
+        table().size() > 1 ? HasTypedValues(header_ + 1, column, name) : is_typed(column);
     if (marked || (!fits && table().size() > 1)) return false;
     if (fits) alike.push_back(std::move(name));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "format/csv/dialect.h"
+#include "format/csv/fields.h"
 #include "format/csv/row_index.h"
 
 namespace bowshot::csv {
@@ -49,6 +50,7 @@ class TopRows {
   size_t FindHeader() const;
 
   RowIndex index_;
+  mutable FieldReader fields_;
   std::vector<Row> rows_;
   size_t header_ = 0;
 };

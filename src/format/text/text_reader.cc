@@ -41,7 +41,7 @@ arrow::Status TextReader::Fill() {
   const auto limit = static_cast<size_t>(file_->max_row_bytes());
   const size_t kept = view().size();
   if (kept > limit) {
-    ARROW_ASSIGN_OR_RAISE(const std::string place, Place(view().data()));
+    ARROW_ASSIGN_OR_RAISE(const std::string place, Place(view()));
     return arrow::Status::Invalid(place, ": the row is longer than ", limit,
                                   " bytes. Look for a quote that is never closed, or raise "
                                   "--max-row-bytes");
@@ -65,8 +65,8 @@ arrow::Status TextReader::Read(size_t bytes) {
   return arrow::Status::OK();
 }
 
-arrow::Result<int64_t> TextReader::LineOf(const char* at) {
-  const int64_t target = buffer_offset_ + (at - buffer_.data());
+arrow::Result<int64_t> TextReader::LineOf(std::string_view text) {
+  const int64_t target = buffer_offset_ + (text.data() - buffer_.data());
   if (counter_ == nullptr || counter_->offset() > target) {
     const auto [known, line] = file_->KnownLineBefore(target);
     ARROW_ASSIGN_OR_RAISE(TextReader counter, file_->Look(known));
@@ -86,18 +86,18 @@ arrow::Result<int64_t> TextReader::LineOf(const char* at) {
   }
 }
 
-arrow::Result<std::string> TextReader::Place(const char* at) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t line, LineOf(at));
+arrow::Result<std::string> TextReader::Place(std::string_view text) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t line, LineOf(text));
   return file_->name() + ":" + std::to_string(line);
 }
 
 arrow::Status TextReader::BadRow(std::string_view row, std::string_view reason) {
   if (rejects_ != nullptr) {
-    ARROW_ASSIGN_OR_RAISE(const int64_t line, LineOf(row.data()));
+    ARROW_ASSIGN_OR_RAISE(const int64_t line, LineOf(row));
     return rejects_->Add(file_->name(), line, reason, row);
   }
   if (!fails_on_bad_row_) return arrow::Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const std::string place, Place(row.data()));
+  ARROW_ASSIGN_OR_RAISE(const std::string place, Place(row));
   return arrow::Status::Invalid(place, ": ", reason,
                                 ". To set bad rows aside and go on, use --rejects FILE");
 }

@@ -40,13 +40,12 @@ class TextReader {
   // counted only here, by reading the file again, so call these only for a fault.
 
   // Returns "name:line".
-  arrow::Result<std::string> Place(const char* at);
+  arrow::Result<std::string> Place(std::string_view text);
+  arrow::Result<std::string> Place(const char* at) { return Place({at, 0}); }
 
   // Reports a row that cannot be read. Returns an error that reads "name:line: <reason>. ...",
   // or OK if the row is to be skipped: when only looking, and when there is a reject file.
   arrow::Status BadRow(std::string_view row, std::string_view reason);
-  // Whether BadRow() returns an error.
-  bool fails_on_bad_row() const { return fails_on_bad_row_; }
 
   // The reason to give for a row that is not UTF-8.
   static constexpr std::string_view kNotUtf8 =
@@ -59,7 +58,7 @@ class TextReader {
              int64_t end);
 
   arrow::Status Read(size_t bytes);
-  arrow::Result<int64_t> LineOf(const char* at);
+  arrow::Result<int64_t> LineOf(std::string_view text);
 
   TextFile* file_;
   std::shared_ptr<arrow::io::InputStream> stream_;
