@@ -45,6 +45,14 @@ class ExplainingReader final : public BatchReader {
   const Explain explain_;
 };
 
+// A target that was written without a header has the columns that its job expects.
+void NameColumns(const ReadRequest& request, Layout& layout) {
+  const arrow::FieldVector& expected = request.existing.empty() ? request.declared : request.existing;
+  if (!layout.names.empty() && layout.names.size() != expected.size()) return;
+  layout.names = arrow::Schema(expected).field_names();
+  layout.named = layout.least_width = expected.size();
+}
+
 class CsvSource final : public Source {
  public:
   CsvSource(std::unique_ptr<TextFile> file, ReadOptions options)
@@ -53,6 +61,7 @@ class CsvSource final : public Source {
   arrow::Status Sample(const ReadRequest& request) {
     ARROW_ASSIGN_OR_RAISE(TextReader reader, file_.Look());
     ARROW_ASSIGN_OR_RAISE(table_.layout, ReadLayout(file_, table_.options, reader));
+    if (request.written && table_.options.header == false) NameColumns(request, table_.layout);
     table_.columns = SelectColumns(table_.layout, table_.options, request);
 
     RowReader rows(std::move(reader), table_.layout);
