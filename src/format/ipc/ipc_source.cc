@@ -37,11 +37,32 @@ ipc::IpcReadOptions ReadOptions(std::vector<int> columns = {}) {
   return options;
 }
 
+// Cuts each read down to what is left, so that a damaged length allocates no more than the file.
+class ClampedStream : public arrow::io::InputStream {
+ public:
+  ClampedStream(std::shared_ptr<InputStream> stream, int64_t size)
+      : stream_(std::move(stream)), size_(size) {}
+
+  arrow::Result<int64_t> Read(int64_t size, void* out) override { return stream_->Read(size, out); }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
+    ARROW_ASSIGN_OR_RAISE(const int64_t position, Tell());
+    return stream_->Read(std::min(size, size_ - position));
+  }
+  arrow::Result<int64_t> Tell() const override { return stream_->Tell(); }
+  arrow::Status Close() override { return stream_->Close(); }
+  bool closed() const override { return stream_->closed(); }
+
+ private:
+  const std::shared_ptr<InputStream> stream_;
+  const int64_t size_;
+};
+
 arrow::Result<std::shared_ptr<arrow::io::InputStream>> AsStream(const FilePtr& file, int64_t size,
                                                                 int64_t read_bytes) {
   ARROW_ASSIGN_OR_RAISE(auto stream, arrow::io::RandomAccessFile::GetStream(file, 0, size));
-  return arrow::io::BufferedInputStream::Create(read_bytes, arrow::default_memory_pool(),
-                                                std::move(stream), size);
+  ARROW_ASSIGN_OR_RAISE(stream, arrow::io::BufferedInputStream::Create(
+                                    read_bytes, arrow::default_memory_pool(), stream, size));
+  return std::make_shared<ClampedStream>(std::move(stream), size);
 }
 
 // Checks stored batches, which nothing vouches for, and cuts them to size.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "format/parquet/codec/memory.h"
+#include "format/parquet/read/snappy_pages.h"
 
 namespace bowshot::parquet_format {
 namespace {
@@ -173,9 +174,10 @@ std::unique_ptr<parquet::PageReader> ChunkFetcher::OpenPages(const parquet::RowG
   properties.set_page_checksum_verification(true);
   const bool always_compressed = footer_.metadata->writer_version().VersionLt(
       ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
-  auto pages =
-      parquet::PageReader::Open(stream, chunk->num_values(), chunk->compression(), properties,
-                                *group.schema()->Column(leaf), always_compressed);
+  const bool snappy = chunk->compression() == arrow::Compression::SNAPPY;
+  auto pages = parquet::PageReader::Open(
+      stream, chunk->num_values(), snappy ? arrow::Compression::UNCOMPRESSED : chunk->compression(),
+      properties, *group.schema()->Column(leaf), always_compressed);
   if (entries_to_skip && *entries_to_skip > 0) {
     pages->set_data_page_filter([=, reached = false](const parquet::DataPageStats& page) mutable {
       reached = reached || page.num_values > *entries_to_skip;
@@ -185,7 +187,7 @@ std::unique_ptr<parquet::PageReader> ChunkFetcher::OpenPages(const parquet::RowG
       return true;
     });
   }
-  return pages;
+  return snappy ? DecompressSnappyPages(std::move(pages), always_compressed) : std::move(pages);
 }
 
 }  // namespace bowshot::parquet_format

@@ -218,7 +218,7 @@ class NumberEncoder : public ValueEncoder {
       const auto step = values.subspan(done, std::min(kStep, values.size() - done));
       dictionary_.Encode(step, range, keys + done);
       seen_ += std::ssize(step);
-      if (!leaf_.keyed && TooManyDistinct(dictionary_.size(), seen_, limit)) {
+      if (!leaf_.keyed && TooManyDistinct(dictionary_.size(), seen_, limit, workspace_)) {
         dictionary_.Close(size_before);
         return keyed_ = false;
       }

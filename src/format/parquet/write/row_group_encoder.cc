@@ -38,6 +38,7 @@ class RowGroupEncoder::Columns {
  public:
   Columns(const Layout& layout, int64_t memory)
       : layout_(layout),
+        memory_(memory),
         // Staging takes about a quarter of the memory, however many columns share it.
         workspace_(
             layout.options,
@@ -45,15 +46,17 @@ class RowGroupEncoder::Columns {
             std::clamp(Share(memory), kLeastDictionaryBytes, kMostDictionaryBytes)),
         serializer_(layout),
         shredder_(layout, [this](int leaf, const DataPtr& array, const Entries& entries) {
-          chunks_[leaf]->Add(array, entries, piece_rows_);
+          AddLeaf(*chunks_[leaf], array, entries);
         }) {
     for (const Leaf& leaf : layout.leaves) {
       chunks_.push_back(std::make_unique<ChunkEncoder>(leaf, workspace_, serializer_));
+      held_ += chunks_.back()->memory();
     }
   }
 
-  // Encodes at least one and at most `rows` rows of about `bytes`, and returns how many.
-  int64_t Step(const arrow::ArrayDataVector& arrays, int64_t first, int64_t rows, int64_t bytes) {
+  // Encodes at least one and at most `rows` rows, and returns how many.
+  int64_t Step(const arrow::ArrayDataVector& arrays, int64_t first, int64_t rows) {
+    const int64_t bytes = std::max((memory_ - held_) / 2, memory_ / kLeastStepShare);
     rows = RowsWithin(bytes, std::min(rows, kMaxStepRows), [&](int64_t count) {
       int64_t weight = 0;
       for (size_t i = 0; i < arrays.size(); ++i) {
@@ -67,13 +70,16 @@ class RowGroupEncoder::Columns {
     return rows;
   }
 
-  int64_t Sum(int64_t (ChunkEncoder::*figure)() const) const {
-    int64_t sum = 0;
-    for (const auto& chunk : chunks_) sum += (*chunk.*figure)();
-    return sum;
+  bool full() const { return workspace_.overdrawn; }
+
+  int64_t estimated_bytes() const {
+    int64_t bytes = 0;
+    for (const auto& chunk : chunks_) bytes += chunk->estimated_bytes();
+    return bytes;
   }
 
   void Finish(std::vector<Chunk>& finished) {
+    workspace_.overdrawn = false;  // Each column's memory is freed before the next is finished.
     for (auto& chunk : chunks_) {
       finished.push_back(chunk->Finish());
       chunk.reset();
@@ -86,6 +92,13 @@ class RowGroupEncoder::Columns {
   int64_t Weight(const Node& column, const arrow::ArrayData& array, int64_t first,
                  int64_t rows) const {
     return Weigh(column, array, first, rows, /*expand_keys=*/!layout_.options.dictionary);
+  }
+
+  void AddLeaf(ChunkEncoder& chunk, const DataPtr& array, const Entries& entries) {
+    held_ -= chunk.memory();
+    chunk.Add(array, entries, piece_rows_);
+    held_ += chunk.memory();
+    workspace_.overdrawn |= held_ >= memory_;
   }
 
   void AddColumn(const Node& column, const DataPtr& array, int64_t first, int64_t end) {
@@ -103,6 +116,8 @@ class RowGroupEncoder::Columns {
   }
 
   const Layout& layout_;
+  const int64_t memory_;
+  int64_t held_ = 0;
   Workspace workspace_;
   PageSerializer serializer_;
   Shredder shredder_;
@@ -122,25 +137,22 @@ arrow::Result<int64_t> RowGroupEncoder::Add(const std::shared_ptr<arrow::RecordB
       if (!columns_) columns_ = std::make_unique<Columns>(*layout_, memory_);
       const int64_t room = layout_->options.row_group_rows - group_.rows;
       const int64_t taken =
-          columns_->Step(batch->column_data(), done, std::min(batch->num_rows() - done, room),
-                         std::max((memory_ - held_) / 2, memory_ / kLeastStepShare));
+          columns_->Step(batch->column_data(), done, std::min(batch->num_rows() - done, room));
       done += taken;
       group_.rows += taken;
-      held_ = columns_->Sum(&ChunkEncoder::memory);
-      full_ = taken == room || held_ >= memory_;
+      full_ = taken == room || columns_->full();
     }
     return done;
   });
 }
 
 int64_t RowGroupEncoder::bytes() const {
-  return columns_ ? columns_->Sum(&ChunkEncoder::estimated_bytes) : group_.bytes();
+  return columns_ ? columns_->estimated_bytes() : group_.bytes();
 }
 
 arrow::Status RowGroupEncoder::Seal() {
   return Guarded([&] {
     if (const auto columns = std::move(columns_)) columns->Finish(group_.chunks);
-    held_ = 0;
     full_ = true;
     return arrow::Status::OK();
   });

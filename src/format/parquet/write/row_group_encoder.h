@@ -33,7 +33,6 @@ class RowGroupEncoder : public BlockEncoder {
   const std::shared_ptr<const Layout> layout_;
   const int64_t memory_;
   std::unique_ptr<Columns> columns_;  // Null unless rows are being added.
-  int64_t held_ = 0;                  // By `columns_`.
   RowGroup group_;
   bool full_ = false;
 };

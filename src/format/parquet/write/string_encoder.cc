@@ -38,7 +38,7 @@ class StringEncoder : public ValueEncoder {
     if (state_ == State::kValues) return staged_.Append(strings);
     dictionary_.Encode(strings, keys_.Extend(strings.count));
     seen_ += strings.count;
-    if (TooManyDistinct(dictionary_.size(), seen_, kMaxDictionarySize) ||
+    if (TooManyDistinct(dictionary_.size(), seen_, kMaxDictionarySize, workspace_) ||
         dictionary_.values().bytes() > workspace_.dictionary_bytes) {
       GiveUpDictionary();
     }

@@ -60,9 +60,12 @@ std::unique_ptr<ValueEncoder> MakeValueEncoder(const Leaf& leaf, Workspace& work
   }
 }
 
-bool TooManyDistinct(int64_t distinct, int64_t seen, int64_t limit) {
+bool TooManyDistinct(int64_t distinct, int64_t seen, int64_t limit, const Workspace& workspace) {
+  constexpr int64_t kFew = 256;
   constexpr int64_t kLeastSample = 4096;
-  if (distinct > limit) return true;
+  if (distinct > limit || (workspace.overdrawn && distinct > kFew)) return true;
+  // Even the largest dictionary would have shown a few repeats by now.
+  if (distinct == seen && seen >= kLeastSample / 4) return true;
   if (seen < kLeastSample || distinct * 2 < std::min(seen, limit)) return false;
   // So many would show among `seen` values drawn evenly from `limit`.
   const auto size = static_cast<double>(limit);

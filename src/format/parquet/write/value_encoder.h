@@ -30,6 +30,7 @@ struct Workspace {
   const ParquetWriterOptions& options;
   const int64_t page_bytes;
   const int64_t dictionary_bytes;
+  bool overdrawn = false;  // The row group has used up its memory, and ends with this step.
 
   Bytes page;
   PoolVector<uint32_t> keys;
@@ -85,9 +86,9 @@ std::unique_ptr<ValueEncoder> MakeStringEncoder(const Leaf& leaf, Workspace& wor
 // Beyond this, looking values up costs more time than the smaller file is worth.
 inline constexpr int64_t kMaxDictionarySize = 1 << 16;
 
-// Whether a column that has shown `distinct` values in its first `seen` is likely to have more
-// than `limit` in all.
-bool TooManyDistinct(int64_t distinct, int64_t seen, int64_t limit);
+// Whether to give up a dictionary that has `distinct` values after the first `seen`: because the
+// chunk is likely to have more than `limit` in all, or there is no memory for it to grow.
+bool TooManyDistinct(int64_t distinct, int64_t seen, int64_t limit, const Workspace& workspace);
 
 void EncodeKeys(std::span<const uint32_t> keys, int64_t dictionary_size, Bytes& page);
 
