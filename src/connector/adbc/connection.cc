@@ -214,9 +214,12 @@ void AppendTables(const arrow::RecordBatch& catalogs, std::vector<sql::TableName
 }  // namespace
 
 Connection::Connection(std::shared_ptr<Handle> handle, Context& context)
-    : handle_(std::move(handle)), driver_(handle_->driver()), context_(context) {}
+    : handle_(std::move(handle)), driver_(handle_->driver()), context_(context) {
+  ++handle_->connections();
+}
 
 Connection::~Connection() {
+  --handle_->connections();
   if (connection_.private_data != nullptr)
     std::ignore = Call(driver_.ConnectionRelease, &connection_);
 }

@@ -36,6 +36,8 @@ class Connection {
   ~Connection();
 
   Context& context() const { return context_; }
+  // Whether no other connection of the process uses the database.
+  bool alone() const { return handle_->connections() == 1; }
 
   // Returns the text of an ADBC_INFO code, or nothing if the driver has none.
   std::string Info(uint32_t code);

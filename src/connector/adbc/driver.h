@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <utility>
@@ -33,6 +34,8 @@ class Handle {
   const Settings& settings() const { return settings_; }
   const AdbcDriver& driver() const { return driver_; }
   AdbcDatabase* database() { return &database_; }
+  // How many connections are open.
+  std::atomic<int>& connections() { return connections_; }
 
  private:
   explicit Handle(Settings settings) : settings_(std::move(settings)) {}
@@ -42,6 +45,7 @@ class Handle {
   const Settings settings_;
   AdbcDriver driver_{};
   AdbcDatabase database_{};
+  std::atomic<int> connections_ = 0;
 };
 
 }  // namespace bowshot::adbc

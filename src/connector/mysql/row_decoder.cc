@@ -1,6 +1,7 @@
 #include "connector/mysql/row_decoder.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstring>
 #include <optional>
@@ -15,6 +16,7 @@
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/text/calendar.h"
+#include "core/text/column_parser.h"
 #include "core/text/cursor.h"
 #include "core/text/validate.h"
 #include "core/types.h"
@@ -63,6 +65,41 @@ inline void AppendFixed(const char* value, int width, text::GrowingBuffer& value
     *out = *value;
   }
   values.Advance(width);
+}
+
+// `readable` bytes begin at the value. Most values are short, and moved without a call.
+inline void AppendBytes(std::string_view value, size_t readable, text::GrowingBuffer& bytes) {
+  constexpr size_t kShort = 32;
+  char* out = bytes.Reserve(std::ssize(value) + kShort);
+  if (value.size() <= kShort && readable >= kShort) {
+    std::memcpy(out, value.data(), kShort);
+  } else {
+    std::memcpy(out, value.data(), value.size());
+  }
+  bytes.Advance(std::ssize(value));
+}
+
+// Takes the commonest DATE of the binary protocol, and leaves any other to Moment.
+inline bool AppendPlainDate(std::string_view value, text::GrowingBuffer& days) {
+  if (value.size() != 4) return false;
+  const text::CivilDate date{static_cast<int64_t>(LittleEndian(value, 0, 2)),
+                             static_cast<uint8_t>(value[2]), static_cast<uint8_t>(value[3])};
+  if (date.month - 1 >= 12 || date.day - 1 >= text::DaysInMonth(1, date.month)) return false;
+  days.Append(static_cast<int32_t>(text::DaysOf(date)));
+  return true;
+}
+
+// Returns null if a text is not of the type. The texts' buffer has ColumnParser's padding.
+arrow::Result<std::shared_ptr<arrow::Array>> ParsePadded(
+    const arrow::StringArray& texts, const std::shared_ptr<arrow::DataType>& type) {
+  std::vector<std::string_view> views(texts.length());
+  const bool has_nulls = texts.null_count() > 0;
+  for (int64_t row = 0; row < texts.length(); ++row) {
+    if (!has_nulls || texts.IsValid(row)) views[row] = texts.GetView(row);
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto parser, ColumnParser::Make(type));
+  if (parser->AppendPadded(views) < views.size()) return nullptr;
+  return parser->Finish();
 }
 
 // A DATE, DATETIME or TIME in its parts.
@@ -186,15 +223,14 @@ arrow::Status RowDecoder::Append(std::string_view packet) {
     } else if (!TakeSized(packet, value)) {
       return Malformed();
     } else if (column.store == Store::kBytes) {
-      std::memcpy(column.bytes.Reserve(std::ssize(value)), value.data(), value.size());
-      column.bytes.Advance(std::ssize(value));
+      AppendBytes(value, value.size() + packet.size(), column.bytes);
       column.values.Append(static_cast<int32_t>(column.bytes.size()));
     } else if (column.store == Store::kBits) {
       if (value.size() > 8) return Malformed();
       uint64_t bits = 0;
       for (const unsigned char byte : value) bits = bits << 8 | byte;
       column.values.Append(bits);
-    } else {
+    } else if (!(binary && column.store == Store::kDate && AppendPlainDate(value, column.values))) {
       ARROW_RETURN_NOT_OK(AppendMoment(column, value));
     }
   }
@@ -241,6 +277,8 @@ arrow::Result<std::shared_ptr<arrow::Array>> RowDecoder::FinishColumn(Column& co
   ARROW_ASSIGN_OR_RAISE(buffers[1], column.values.Finish());
   std::shared_ptr<arrow::DataType> stored = column.store == Store::kBits ? arrow::uint64() : wanted;
   if (column.store == Store::kBytes) {
+    if (type.family == Family::kDecimal)
+      column.bytes.Append(std::array<char, ColumnParser::kPadding>{});
     ARROW_ASSIGN_OR_RAISE(buffers[2], column.bytes.Finish());
     column.values.Append<int32_t>(0);
     stored = type.family == Family::kBytes ? arrow::binary() : arrow::utf8();
@@ -251,6 +289,11 @@ arrow::Result<std::shared_ptr<arrow::Array>> RowDecoder::FinishColumn(Column& co
     ARROW_RETURN_NOT_OK(CheckUtf8(static_cast<const arrow::StringArray&>(*values), name));
   }
   if (type.family == Family::kJson) return arrow::ExtensionType::WrapArray(wanted, values);
+  if (type.family == Family::kDecimal) {
+    ARROW_ASSIGN_OR_RAISE(auto decimals,
+                          ParsePadded(static_cast<const arrow::StringArray&>(*values), wanted));
+    if (decimals != nullptr) return decimals;
+  }
   return CastExactly(values, wanted, name);
 }
 
