@@ -14,6 +14,8 @@ void TuneAllocator() {
   mallopt(M_MMAP_THRESHOLD, 8 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   mallopt(M_TOP_PAD, 1 << 20);
+  // Merging the fast bins before each large block costs more than they save.
+  mallopt(M_MXFAST, 0);
 }
 
 }  // namespace bowshot::cli

@@ -19,6 +19,7 @@ const std::vector<Command>& Commands() {
     std::vector<Command> commands = CopyCommands();
     commands.push_back(RunCommand());
     for (const Command& command : ConnsCommands()) commands.push_back(command);
+    commands.push_back(ServeCommand());
     commands.push_back(DemoCommand());
     commands.push_back({"schema", "", "Print the JSON Schema of replication files", PrintSchema});
     commands.push_back(CompletionCommand());

@@ -51,6 +51,7 @@ std::vector<OptionGroup> FlagsOf(const Command& command);
 std::vector<Command> CopyCommands();
 Command RunCommand();
 std::vector<Command> ConnsCommands();
+Command ServeCommand();
 Command DemoCommand();
 Command CompletionCommand();
 

@@ -78,14 +78,6 @@ arrow::Result<config::Connection> Named(const Call& call) {
   return connections.Find(config::Given("", call.operands[0]));
 }
 
-arrow::Result<std::vector<CatalogEntry>> Entries(const std::string& location,
-                                                 const Monitor& monitor) {
-  ARROW_ASSIGN_OR_RAISE(const auto catalog, OpenCatalog::Of(location, monitor));
-  std::vector<CatalogEntry> entries;
-  ARROW_RETURN_NOT_OK(catalog->Use([&](Catalog& place) { return place.List().Value(&entries); }));
-  return entries;
-}
-
 arrow::Result<int> List(const Call& call, Console& console, const std::stop_token& /*stop*/) {
   ARROW_ASSIGN_OR_RAISE(const auto connections, Load());
   Table table = {{"name", "type", "origin"}};
@@ -99,7 +91,7 @@ arrow::Result<int> List(const Call& call, Console& console, const std::stop_toke
 
 arrow::Result<int> Test(const Call& call, Console& console, const std::stop_token& stop) {
   ARROW_ASSIGN_OR_RAISE(const auto connection, Named(call));
-  ARROW_RETURN_NOT_OK(Entries(connection.Locate("bowshot-test-*"), console.Watch(stop)));
+  ARROW_RETURN_NOT_OK(ListPlace(connection.Locate("bowshot-test-*"), console.Watch(stop)));
   if (call.json) console.Result(json_text::Object({{"name", json_text::String(connection.name)}}));
   console.Say(connection.name + " works");
   return kArrived;
@@ -113,7 +105,7 @@ arrow::Result<int> Discover(const Call& call, Console& console, const std::stop_
   std::string path = pattern;
   if (path.ends_with('/'))
     path = (path == "./" ? "" : path) + (flags.Flag(kRecursive) ? "**/*" : "*");
-  ARROW_ASSIGN_OR_RAISE(const auto entries, Entries(connection.Locate(path), monitor));
+  ARROW_ASSIGN_OR_RAISE(const auto entries, ListPlace(connection.Locate(path), monitor));
   Table table = {{"schema", "name", "type"}};
   if (flags.Flag(kColumns)) table = {{"schema", "name", "column", "type"}};
   for (const auto& [schema, name, kind] : entries) {

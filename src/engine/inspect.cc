@@ -1,10 +1,13 @@
 #include "engine/inspect.h"
 
+#include <algorithm>
+
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include "core/cast.h"
 #include "core/error.h"
+#include "core/strings.h"
 #include "engine/connectors.h"
 #include "engine/entry.h"
 #include "engine/query_placeholders.h"
@@ -74,6 +77,33 @@ arrow::Status OpenCatalog::UseSql(const std::function<arrow::Status(SqlCatalog&)
     return catalog.sql() ? work(*catalog.sql())
                          : UsageError("SQL needs a database, and this connection holds files");
   });
+}
+
+arrow::Result<std::vector<CatalogEntry>> ListPlace(const std::string& location,
+                                                   const Monitor& monitor, const Commons& commons) {
+  ARROW_ASSIGN_OR_RAISE(const auto catalog, OpenCatalog::Of(location, monitor, commons));
+  std::vector<CatalogEntry> entries;
+  ARROW_RETURN_NOT_OK(catalog->Use([&](Catalog& place) { return place.List().Value(&entries); }));
+  return entries;
+}
+
+arrow::Result<bool> HasTable(const std::string& location, std::string schema,
+                             const std::string& table, const Monitor& monitor) {
+  ARROW_ASSIGN_OR_RAISE(const auto catalog, OpenCatalog::Of(location, monitor));
+  if (schema.empty())
+    ARROW_RETURN_NOT_OK(
+        catalog->UseSql([&](SqlCatalog& sql) { return sql.DefaultSchema().Value(&schema); }));
+  std::vector<CatalogEntry> entries;
+  ARROW_RETURN_NOT_OK(catalog->Use([&](Catalog& place) { return place.List().Value(&entries); }));
+  return std::ranges::any_of(entries, [&](const CatalogEntry& entry) {
+    return (schema.empty() || EqualIgnoringCase(entry.schema, schema)) &&
+           EqualIgnoringCase(entry.name, table);
+  });
+}
+
+std::string Beneath(const Location& folder, const std::string& path) {
+  const size_t query = folder.parameters.empty() ? folder.text.size() : folder.text.find('?');
+  return folder.text.substr(0, query) + path + folder.text.substr(query);
 }
 
 arrow::Result<std::shared_ptr<arrow::Schema>> ReadSchema(const Job& job, const Monitor& monitor) {

@@ -13,6 +13,7 @@
 #include "bowshot/copy.h"
 #include "core/catalog.h"
 #include "core/context.h"
+#include "core/location.h"
 
 // Looking at a place without copying it.
 namespace bowshot {
@@ -36,6 +37,17 @@ class OpenCatalog {
   Context context_;
   std::unique_ptr<Catalog> catalog_;
 };
+
+arrow::Result<std::vector<CatalogEntry>> ListPlace(const std::string& location,
+                                                   const Monitor& monitor,
+                                                   const Commons& commons = {});
+
+// Whether a database has this table, in any letter case. An empty `schema` is the default one.
+arrow::Result<bool> HasTable(const std::string& location, std::string schema,
+                             const std::string& table, const Monitor& monitor);
+
+// Returns the SOURCE or TARGET that is `path` in a folder, with the folder's URL parameters.
+std::string Beneath(const Location& folder, const std::string& path);
 
 // Returns the columns of the job's source.
 arrow::Result<std::shared_ptr<arrow::Schema>> ReadSchema(const Job& job, const Monitor& monitor);

@@ -1,1 +1,1 @@
-bowshot_library(run PUBLIC bowshot_config)
+bowshot_library(run PUBLIC bowshot_config bowshot_server)

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "connector/file/store/posix.h"
 #include "core/error.h"
 
 namespace bowshot::run {
@@ -19,22 +20,7 @@ namespace {
 
 constexpr size_t kKeptBytes = 1 << 20;
 
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { Reset(); }
-
-  int get() const { return number_; }
-  void Reset(int number = -1) {
-    if (number_ >= 0) close(number_);
-    number_ = number;
-  }
-
- private:
-  int number_;
-};
+using files::Descriptor;
 
 struct Pipe {
   Descriptor read;
@@ -43,8 +29,8 @@ struct Pipe {
   arrow::Status Open() {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemError("making a pipe");
-    read.Reset(ends[0]);
-    write.Reset(ends[1]);
+    read = Descriptor(ends[0]);
+    write = Descriptor(ends[1]);
     return arrow::Status::OK();
   }
 
@@ -52,7 +38,10 @@ struct Pipe {
   void Drain(std::string& kept) {
     std::array<char, 1 << 16> bytes{};
     const ssize_t count = ::read(read.get(), bytes.data(), bytes.size());
-    if (count <= 0) return read.Reset();
+    if (count <= 0) {
+      read = Descriptor();
+      return;
+    }
     kept.append(bytes.data(), std::min<size_t>(count, kKeptBytes - kept.size()));
   }
 };
@@ -110,9 +99,9 @@ arrow::Result<Output> RunCommand(const Command& command, const std::stop_token& 
   Pipe stopped;
   for (Pipe* pipe : {&out, &err, &stopped}) ARROW_RETURN_NOT_OK(pipe->Open());
   ARROW_ASSIGN_OR_RAISE(const pid_t child, Spawn(command, out, err));
-  out.write.Reset();
-  err.write.Reset();
-  const std::stop_callback wake(stop, [&] { stopped.write.Reset(); });
+  out.write = Descriptor();
+  err.write = Descriptor();
+  const std::stop_callback wake(stop, [&] { stopped.write = Descriptor(); });
   const auto deadline = Clock::now() + std::chrono::seconds(command.timeout_seconds);
 
   Output output;

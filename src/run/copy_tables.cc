@@ -17,7 +17,7 @@ namespace bowshot::run {
 namespace {
 
 // One file for each table, or a folder if the job writes parts.
-std::string FileTarget(const Job& job, const std::string& folder, const std::string& table) {
+std::string FileTarget(const Job& job, const Location& folder, const std::string& table) {
   const auto option = [&](const char* name, const char* otherwise) {
     const auto found = job.options.find(name);
     return found == job.options.end() ? otherwise : Lower(found->second);
@@ -37,10 +37,7 @@ std::string FileTarget(const Job& job, const std::string& folder, const std::str
   const std::string codec =
       format == "parquet" || format == "arrow" ? "" : option("compression", "");
   name += parts ? "/" : "." + format + (codec == "gzip" ? ".gz" : (codec == "zstd" ? ".zst" : ""));
-  const size_t end =
-      job.target.find(folder, job.target.starts_with(folder) ? 0 : job.target.find("://") + 3) +
-      folder.size();
-  return job.target.substr(0, end) + name + job.target.substr(end);
+  return Beneath(folder, name);
 }
 
 arrow::Result<std::vector<CatalogEntry>> MatchingTables(const Job& job, Catalog& catalog) {
@@ -94,7 +91,7 @@ arrow::Result<RunReport> CopyTables(const Job& job, const RunMonitor& monitor) {
     if (to_database) {
       jobs[i].into = (job.into.empty() ? "" : job.into + ".") + Quote(name);
     } else {
-      jobs[i].target = FileTarget(job, target.path, name);
+      jobs[i].target = FileTarget(job, target, name);
     }
     report.streams.push_back(
         {schema + "." + name, to_database ? (job.into.empty() ? "" : job.into + ".") + name

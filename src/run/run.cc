@@ -25,9 +25,9 @@ class Lookups {
 
   arrow::Result<std::vector<CatalogEntry>> List(const std::string& location) {
     if (!listings_.contains(location)) {
-      ARROW_ASSIGN_OR_RAISE(const auto catalog, Open(location));
-      ARROW_RETURN_NOT_OK(
-          catalog->Use([&](Catalog& place) { return place.List().Value(&listings_[location]); }));
+      ARROW_ASSIGN_OR_RAISE(auto entries,
+                            ListPlace(location, session_.MonitorOf(""), session_.commons()));
+      listings_[location] = std::move(entries);
     }
     return listings_[location];
   }
@@ -37,7 +37,9 @@ class Lookups {
     if (connection.type == "sqlite" || connection.type == "duckdb")
       return "main";  // The file need not exist.
     if (!schemas_.contains(connection.base)) {
-      ARROW_ASSIGN_OR_RAISE(const auto catalog, Open(connection.Locate()));
+      ARROW_ASSIGN_OR_RAISE(
+          const auto catalog,
+          OpenCatalog::Of(connection.Locate(), session_.MonitorOf(""), session_.commons()));
       ARROW_RETURN_NOT_OK(catalog->UseSql(
           [&](SqlCatalog& sql) { return sql.DefaultSchema().Value(&schemas_[connection.base]); }));
     }
@@ -45,10 +47,6 @@ class Lookups {
   }
 
  private:
-  arrow::Result<std::unique_ptr<OpenCatalog>> Open(const std::string& location) {
-    return OpenCatalog::Of(location, session_.MonitorOf(""), session_.commons());
-  }
-
   Session& session_;
   std::map<std::string, std::vector<CatalogEntry>> listings_;
   std::map<std::string, std::string> schemas_;

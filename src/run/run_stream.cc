@@ -105,22 +105,11 @@ class StreamRun {
   }
 
   arrow::Result<bool> TargetExists() const {
-    ARROW_ASSIGN_OR_RAISE(const auto catalog,
-                          OpenCatalog::Of(stream_.job.target, monitor_, session_.commons()));
-    bool exists = false;
-    ARROW_RETURN_NOT_OK(catalog->Use([&](Catalog& target) -> arrow::Status {
-      std::string schema = stream_.object_schema;
-      if (schema.empty() && target.sql()) {
-        ARROW_ASSIGN_OR_RAISE(schema, target.sql()->DefaultSchema());
-      }
-      ARROW_ASSIGN_OR_RAISE(const auto entries, target.List());
-      exists = std::ranges::any_of(entries, [&](const CatalogEntry& entry) {
-        return !target.sql() || (EqualIgnoringCase(entry.schema, schema) &&
-                                 EqualIgnoringCase(entry.name, stream_.object_table));
-      });
-      return arrow::Status::OK();
-    }));
-    return exists;
+    const std::string& target = stream_.job.target;
+    if (replication_.target.is_database)
+      return HasTable(target, stream_.object_schema, stream_.object_table, monitor_);
+    ARROW_ASSIGN_OR_RAISE(const auto files, ListPlace(target, monitor_));
+    return !files.empty();
   }
 
   // Casts and transforms that were written for several streams apply where their column is.

@@ -44,9 +44,7 @@ arrow::Result<StateFile> StateFile::Of(const config::Replication& replication,
 }
 
 arrow::Result<std::string> StateFile::Read(const Monitor& monitor) const {
-  ARROW_ASSIGN_OR_RAISE(const auto catalog, OpenCatalog::Of(location_, monitor));
-  std::vector<CatalogEntry> files;
-  ARROW_RETURN_NOT_OK(catalog->Use([&](Catalog& store) { return store.List().Value(&files); }));
+  ARROW_ASSIGN_OR_RAISE(const auto files, ListPlace(location_, monitor));
   if (files.empty()) return "";
   const Job read{
       .source = location_, .select = {"version", "update_key", "watermark"}, .columns = kAllText};

@@ -1,0 +1,6 @@
+find_package(OpenSSL REQUIRED)
+foreach(name IN ITEMS grpc gpr event_core event_extra event_openssl)
+  find_library(LIB_${name} ${name} REQUIRED)
+  list(APPEND libraries ${LIB_${name}})
+endforeach()
+bowshot_library(server PUBLIC bowshot_core PRIVATE bowshot_wire bowshot_json OpenSSL::SSL ${libraries})
