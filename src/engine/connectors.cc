@@ -5,6 +5,7 @@
 
 #include "connector/adbc/adbc.h"
 #include "connector/file/file.h"
+#include "connector/ingest/ingest.h"
 #include "connector/mysql/mysql.h"
 #include "connector/postgres/postgres.h"
 #include "connector/sqlite/sqlite.h"
@@ -33,6 +34,9 @@ constexpr auto kSchemes = std::to_array<Scheme>({
     {"sqlite", SqliteConnector},
     {"duckdb", DuckDbConnector},
     {"adbc", AdbcConnector},
+    {"grpc", IngestConnector},
+    {"grpc+tls", IngestConnector},
+    {"zerobus", IngestConnector},
 });
 
 // The URL's own word wins over the job's.

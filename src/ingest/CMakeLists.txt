@@ -1,4 +1,8 @@
+add_subdirectory(stream)
 add_subdirectory(wire)
+add_subdirectory(client)
+add_subdirectory(flight)
+add_subdirectory(records)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/server/CMakeLists.txt)
   add_subdirectory(server)
 endif()

@@ -1,0 +1,1 @@
+bowshot_library(ingest PUBLIC bowshot_flight bowshot_records)

@@ -1,0 +1,1 @@
+bowshot_library(flight PUBLIC bowshot_client)

@@ -1,0 +1,1 @@
+bowshot_library(records PUBLIC bowshot_client)
