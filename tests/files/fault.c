@@ -28,9 +28,9 @@ static int Step(void) {
   return late >= 0 && strcmp(fault, "full") == 0;
 }
 
-#define WRAP(type, name, needs_room, parameters, ...)                   \
-  type name parameters {                                                \
-    if (Step() && (needs_room)) return errno = ENOSPC, -1;              \
+#define WRAP(type, name, needs_room, parameters, ...)                  \
+  type name parameters {                                               \
+    if (Step() && (needs_room)) return errno = ENOSPC, -1;             \
     return ((type(*) parameters)dlsym(RTLD_NEXT, #name))(__VA_ARGS__); \
   }
 

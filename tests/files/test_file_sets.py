@@ -101,6 +101,13 @@ def test_which_files_are_read(bowshot, tmp_path, source, expected):
     assert read(bowshot, source)["name"].to_pylist() == expected.split()
 
 
+def test_brackets_in_a_real_folder_and_broken_links(bowshot, tmp_path):
+    write(tmp_path / "sales [2024]/a.parquet", n=[1])
+    assert read(bowshot, "sales [2024]/*.parquet")["n"].to_pylist() == [1]
+    (tmp_path / "sales [2024]/b.parquet").symlink_to("gone")
+    assert "b.parquet: No such file" in bowshot.refused("sales [2024]", "out.csv")
+
+
 def test_what_cannot_be_one_table_is_refused(bowshot, tmp_path):
     write(tmp_path / "d/a.parquet", n=[1])
     (tmp_path / "d/b.csv").write_text("n\n2\n")

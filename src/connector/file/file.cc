@@ -41,8 +41,9 @@ arrow::Result<std::unique_ptr<Source>> OpenSource(const Location& location,
   const Format* format = ChosenFormat(context.options(), request.written ? kFormat : kSourceFormat);
   ARROW_ASSIGN_OR_RAISE(Listing listing, ListSource(place, format, context));
   if (listing.files.empty()) {
-    return arrow::Status::IOError(HasWildcard(place.path) ? "no file matches " : "there is no file to read at ",
-                                  place.name());
+    return arrow::Status::IOError(
+        HasWildcard(place.path) ? "no file matches " : "there is no file to read at ",
+        place.name());
   }
   return OpenFileSet(std::move(listing), request, context);
 }
@@ -58,7 +59,8 @@ class FileCatalog final : public Catalog {
     if (entry.kind == Entry::Kind::kPipe || place_.path == kStandardStream) {
       return std::vector<CatalogEntry>{{"", place_.path, "file"}};
     }
-    ARROW_ASSIGN_OR_RAISE(const Listing listing, ListSource(place_, format, context_, /*one_table=*/false));
+    ARROW_ASSIGN_OR_RAISE(const Listing listing,
+                          ListSource(place_, format, context_, /*one_table=*/false));
     std::vector<CatalogEntry> entries;
     for (const ListedFile& file : listing.files) entries.push_back({"", file.input.name, "file"});
     return entries;
@@ -97,7 +99,8 @@ arrow::Result<std::unique_ptr<Target>> OpenTarget(const Location& location,
     return OpenFolderTarget(std::move(place), request.dry_run, context);
   }
   if (folder_meant) {
-    return UsageError(place.name() + " is not a folder. A last /, --partition-by, --file-max-rows " +
+    return UsageError(place.name() +
+                      " is not a folder. A last /, --partition-by, --file-max-rows " +
                       "and --file-max-bytes each ask for one");
   }
   return OpenFileTarget(std::move(place), kind == Entry::Kind::kPipe, context);
@@ -116,7 +119,7 @@ const Connector& FileConnector() {
   static const Connector connector{.options = files::OptionGroups(),
                                    .open_source = files::OpenSource,
                                    .open_target = files::OpenTarget,
-.open_catalog = files::OpenCatalog};
+                                   .open_catalog = files::OpenCatalog};
   return connector;
 }
 

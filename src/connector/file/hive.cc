@@ -78,15 +78,16 @@ std::vector<PartitionValue> PartitionValues(std::string_view folders) {
     const size_t equals = folder.find('=');
     if (equals == 0 || equals == std::string_view::npos) continue;
     values.push_back({Unescape(folder.substr(0, equals))});
-    if (const auto text = folder.substr(equals + 1); text != kNull) values.back().text = Unescape(text);
+    if (const auto text = folder.substr(equals + 1); text != kNull)
+      values.back().text = Unescape(text);
   }
   return values;
 }
 
 arrow::Result<std::shared_ptr<arrow::Schema>> RecordRemovedColumns(
     const std::shared_ptr<arrow::Schema>& schema, const std::vector<RemovedColumn>& columns) {
-  const auto metadata = schema->metadata() ? schema->metadata()->Copy()
-                                           : std::make_shared<arrow::KeyValueMetadata>();
+  const auto metadata =
+      schema->metadata() ? schema->metadata()->Copy() : std::make_shared<arrow::KeyValueMetadata>();
   if (metadata->Contains(kRecordKey)) ARROW_RETURN_NOT_OK(metadata->Delete(kRecordKey));
   arrow::FieldVector fields;
   for (const auto& [field, position] : columns) {

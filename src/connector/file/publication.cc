@@ -90,13 +90,15 @@ std::vector<std::string> NewFolders(const Change& change) {
 }
 
 // Syncs that wait together share the disk's flushes.
-arrow::Status SyncAll(const Place& folder, const std::vector<std::string>& inside, Context& context) {
+arrow::Status SyncAll(const Place& folder, const std::vector<std::string>& inside,
+                      Context& context) {
   if (folder.store->remote()) return arrow::Status::OK();
   return ForEachFile(/*wait=*/true, context, inside.size(),
                      [&](size_t i) { return folder.store->Sync(folder / inside[i]); });
 }
 
-arrow::Status MakeAll(const Place& folder, const std::vector<std::string>& inside, Context& context) {
+arrow::Status MakeAll(const Place& folder, const std::vector<std::string>& inside,
+                      Context& context) {
   return ForEachFile(/*wait=*/false, context, inside.size(),
                      [&](size_t i) { return folder.store->MakeFolders(folder / inside[i]); });
 }

@@ -28,7 +28,8 @@ struct Change {
 };
 
 // These three are for the holder of the folder's lock. A stop is heeded only before the commit.
-arrow::Status Publish(const Place& folder, const Change& change, FolderLock& lock, Context& context);
+arrow::Status Publish(const Place& folder, const Change& change, FolderLock& lock,
+                      Context& context);
 // Finishes a change that was committed, and removes all else that a run has left.
 arrow::Status Recover(const Place& folder, Context& context);
 // Removes what is staged, unless it was committed.

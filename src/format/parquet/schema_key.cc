@@ -57,7 +57,8 @@ class Skipper {
       case kList: {
         const uint8_t header = Byte();
         const int item = (header & 15) <= kFalse ? kByte : header & 15;
-        for (uint64_t left = header >> 4 == 15 ? Varint() : header >> 4; left > 0 && !failed_; --left) {
+        for (uint64_t left = header >> 4 == 15 ? Varint() : header >> 4; left > 0 && !failed_;
+             --left) {
           Skip(item, depth + 1);
         }
         return;

@@ -38,9 +38,8 @@ struct Origin {
 class MemberReader final : public BatchReader {
  public:
   // Without origins, the columns are right as they are.
-  MemberReader(std::unique_ptr<BatchReader> reader,
-               std::shared_ptr<arrow::Schema> schema, std::vector<Origin> origins,
-               const std::string& name)
+  MemberReader(std::unique_ptr<BatchReader> reader, std::shared_ptr<arrow::Schema> schema,
+               std::vector<Origin> origins, const std::string& name)
       : reader_(std::move(reader)),
         schema_(std::move(schema)),
         origins_(std::move(origins)),
@@ -88,12 +87,14 @@ class FileSet final : public Source {
     remote_ = listing.files[0].input.remote;
     const auto add = [&](size_t file) {
       return members_
-          .emplace_back(std::make_unique<Member>(listing.files[file], listing.format, file, context_))
+          .emplace_back(
+              std::make_unique<Member>(listing.files[file], listing.format, file, context_))
           .get();
     };
     // Only a file can tell the types of the path's columns, and pruning needs them.
     ARROW_RETURN_NOT_OK(Inspect({add(0)}));
-    ARROW_ASSIGN_OR_RAISE(paths_, PathColumns::Of(listing.files, *members_[0]->schema(), *request_));
+    ARROW_ASSIGN_OR_RAISE(paths_,
+                          PathColumns::Of(listing.files, *members_[0]->schema(), *request_));
     Members others;
     for (size_t file = 1; file < listing.files.size(); ++file) {
       if (IsWanted(file)) others.push_back(add(file));
@@ -124,9 +125,10 @@ class FileSet final : public Source {
       const Member& member = *members_[i];
       if (!IsWanted(member.number())) continue;
       for (const Split& split : member.splits()) {
-        plan.splits.push_back({std::to_string(i) + ':' + split.token,
-                               members_.size() > 1 ? member.name() + ": " + split.label : split.label,
-                               split.bytes, member.file().origin, member.file().modified});
+        plan.splits.push_back(
+            {std::to_string(i) + ':' + split.token,
+             members_.size() > 1 ? member.name() + ": " + split.label : split.label, split.bytes,
+             member.file().origin, member.file().modified});
       }
     }
     return plan;
@@ -139,15 +141,18 @@ class FileSet final : public Source {
       return arrow::Status::Invalid("the split is not of this source");
     }
     Member& member = *members_[index];
-    ARROW_ASSIGN_OR_RAISE(auto reader, member.Read({split.token.substr(colon + 1), split.label, split.bytes}));
+    ARROW_ASSIGN_OR_RAISE(auto reader,
+                          member.Read({split.token.substr(colon + 1), split.label, split.bytes}));
     ARROW_ASSIGN_OR_RAISE(auto origins, OriginsIn(member));
-    return std::make_unique<MemberReader>(std::move(reader), schema_,
-                                          std::move(origins), member.name());
+    return std::make_unique<MemberReader>(std::move(reader), schema_, std::move(origins),
+                                          member.name());
   }
 
   arrow::Status Survey() override {
     surveyed_ = true;
-    ARROW_RETURN_NOT_OK(Inspect(Select([](const Member& member) { return member.traits().guessed || member.traits().open_ended; })));
+    ARROW_RETURN_NOT_OK(Inspect(Select([](const Member& member) {
+      return member.traits().guessed || member.traits().open_ended;
+    })));
     ARROW_RETURN_NOT_OK(Settle());
     ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector texts, FindMisfitDoubles());
     return texts.empty() ? arrow::Status::OK() : Declare(texts);
@@ -178,7 +183,8 @@ class FileSet final : public Source {
   arrow::Status Settle() {
     std::vector<FileSchema> schemas;
     for (const auto& member : members_) {
-      schemas.push_back({member->name(), member->schema().get(), member->from_text(), member->file().kind.format->untyped});
+      schemas.push_back({member->name(), member->schema().get(), member->from_text(),
+                         member->file().kind.format->untyped});
     }
     ARROW_ASSIGN_OR_RAISE(Union united, Unite(schemas, request_->declared));
     if (!united.to_declare.empty()) return Declare(united.to_declare);
@@ -224,7 +230,8 @@ class FileSet final : public Source {
       return own && !arrow::is_floating(own->type()->id());
     };
     const Members members = Select([&](const Member& member) {
-      return std::ranges::any_of(maybe_doubles_, [&](auto& name) { return doubtful(member, name); });
+      return std::ranges::any_of(maybe_doubles_,
+                                 [&](auto& name) { return doubtful(member, name); });
     });
     std::mutex mutex;
     std::set<std::string> misfits;

@@ -10,8 +10,8 @@
 
 namespace bowshot::files {
 
-// Opens one file or more as one table, with one schema that is settled before any row is read. Files
-// that the predicate rules out by their partition folders are not opened.
+// Opens one file or more as one table, with one schema that is settled before any row is read.
+// Files that the predicate rules out by their partition folders are not opened.
 arrow::Result<std::unique_ptr<Source>> OpenFileSet(Listing listing, const ReadRequest& request,
                                                    Context& context);
 

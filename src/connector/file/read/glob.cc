@@ -39,6 +39,23 @@ arrow::Status Collect(const Place& folder, std::span<const std::string_view> pat
   return arrow::Status::OK();
 }
 
+// Returns where the first name with a wildcard begins. A folder that is there, such as
+// "sales [2024]", stands for itself.
+arrow::Result<size_t> StartOfPattern(const Place& pattern) {
+  const std::string& path = pattern.path;
+  for (size_t start = 0;;) {
+    const size_t end = path.find('/', start);
+    if (end == std::string::npos || end + 1 == path.size()) return start;
+    const std::string name = path.substr(start, end - start);
+    if (name.find_first_of("*?") != std::string::npos) return start;
+    if (HasWildcard(name)) {
+      ARROW_ASSIGN_OR_RAISE(const Entry entry, pattern.store->Stat(path.substr(0, end)));
+      if (entry.kind != Entry::Kind::kFolder) return start;
+    }
+    start = end + 1;
+  }
+}
+
 }  // namespace
 
 bool HasWildcard(std::string_view path) {
@@ -66,7 +83,7 @@ bool MatchesGlob(std::string_view pattern, std::string_view path) {
 
 arrow::Result<GlobMatches> ExpandGlob(const Place& pattern) {
   const std::string_view whole = pattern.path;
-  const size_t start = whole.rfind('/', whole.find_first_of(kWildcards)) + 1;
+  ARROW_ASSIGN_OR_RAISE(const size_t start, StartOfPattern(pattern));
   GlobMatches matches{{pattern.store, std::string(Parent(whole.substr(0, start)))}};
   const std::string rest = std::string(whole.substr(start)) + (whole.ends_with('/') ? "**/*" : "");
 

@@ -71,7 +71,8 @@ void DropEmptyFiles(Files& files, const Format* format) {
   if (!std::ranges::all_of(files, empty)) std::erase_if(files, empty);
 }
 
-arrow::Result<Listing> ListFolder(const Place& folder, const Format* format, bool one_table, Context& context) {
+arrow::Result<Listing> ListFolder(const Place& folder, const Format* format, bool one_table,
+                                  Context& context) {
   ARROW_ASSIGN_OR_RAISE(Files files, ListPublished(folder));
   DropHiddenFiles(files, folder, context);
   if (one_table || format != nullptr) {
@@ -96,16 +97,19 @@ arrow::Result<Listing> ListPipe(const std::string& path, const Format* format, C
 
 }  // namespace
 
-arrow::Result<Listing> ListSource(const Place& place, const Format* format, Context& context, bool one_table) {
+arrow::Result<Listing> ListSource(const Place& place, const Format* format, Context& context,
+                                  bool one_table) {
   Store& store = *place.store;
-  if (!store.remote() && place.path == kStandardStream) return ListPipe(place.path, format, context);
+  if (!store.remote() && place.path == kStandardStream)
+    return ListPipe(place.path, format, context);
 
   // A name such as "sales [final].csv" is a glob only if there is no such file.
   const std::string path = WithoutLastSlash(place.path);
   ARROW_ASSIGN_OR_RAISE(const Entry entry, store.Stat(path));
   switch (entry.kind) {
     case Entry::Kind::kFile:
-      return Listing{{Describe(store, entry, path, store.Url(path))}, {store.Resource(path)}, format};
+      return Listing{
+          {Describe(store, entry, path, store.Url(path))}, {store.Resource(path)}, format};
     case Entry::Kind::kPipe:
       return ListPipe(path, format, context);
     case Entry::Kind::kFolder:

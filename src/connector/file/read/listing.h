@@ -27,7 +27,8 @@ struct Listing {
 
 // Lists a file, a pipe, a folder or a glob. There may be no such file. For `one_table`, the
 // files of a folder must be of one format.
-arrow::Result<Listing> ListSource(const Place& place, const Format* format, Context& context, bool one_table = true);
+arrow::Result<Listing> ListSource(const Place& place, const Format* format, Context& context,
+                                  bool one_table = true);
 
 // Returns a listing of these files of a folder.
 Listing ListingOf(const Place& folder, const std::vector<PublishedFile>& files,

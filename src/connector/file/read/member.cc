@@ -51,8 +51,11 @@ std::shared_ptr<const Shape> KnownShapes::Find(const std::string& key) const {
 
 std::shared_ptr<const Shape> KnownShapes::Add(Shape shape, std::optional<std::string> key) {
   const std::lock_guard lock(mutex_);
-  // Metadata such as a count of rows may differ from file to file, and only the first file's is used.
-  const auto same = [](const auto& a, const auto& b) { return a->Equals(b, /*check_metadata=*/true); };
+  // Metadata such as a count of rows may differ from file to file, and only the first file's is
+  // used.
+  const auto same = [](const auto& a, const auto& b) {
+    return a->Equals(b, /*check_metadata=*/true);
+  };
   if (latest_ && std::ranges::equal(latest_->schema->fields(), shape.schema->fields(), same)) {
     shape.schema = latest_->schema;
   }
@@ -122,14 +125,17 @@ arrow::Result<std::unique_ptr<BatchReader>> Member::Read(const Split& split) {
   const std::lock_guard lock(mutex_);
   if (!source_) {
     ARROW_ASSIGN_OR_RAISE(ReadPlan plan, Open());
-    if (!source_->schema()->Equals(*schema()) || (!unplanned_ && plan.splits.size() != splits_.size())) {
+    if (!source_->schema()->Equals(*schema()) ||
+        (!unplanned_ && plan.splits.size() != splits_.size())) {
       source_.reset();
       return arrow::Status::IOError(name(), " changed while it was read");
     }
-    if (unplanned_) return std::make_unique<SplitsReader>(std::move(source_), std::move(plan.splits));
+    if (unplanned_)
+      return std::make_unique<SplitsReader>(std::move(source_), std::move(plan.splits));
   }
   const bool last = ++splits_opened_ % splits_.size() == 0;
-  return std::make_unique<SplitsReader>(last && !keep_ ? std::move(source_) : source_, std::vector{split});
+  return std::make_unique<SplitsReader>(last && !keep_ ? std::move(source_) : source_,
+                                        std::vector{split});
 }
 
 }  // namespace bowshot::files

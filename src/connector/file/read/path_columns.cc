@@ -71,7 +71,8 @@ ArrayPtr InTypeIfFaithful(const ArrayPtr& texts, const std::shared_ptr<arrow::Da
 }  // namespace
 
 arrow::Result<PathColumns> PathColumns::Of(std::span<const ListedFile> files,
-                                           const arrow::Schema& sample, const ReadRequest& request) {
+                                           const arrow::Schema& sample,
+                                           const ReadRequest& request) {
   const std::vector<RemovedColumn> removed = RemovedColumnsOf(sample);
   PathColumns columns;
   for (const Texts& column : TextsOf(files)) {
@@ -106,7 +107,8 @@ bool PathColumns::MayMatch(const Predicate& predicate, size_t file) const {
     const auto value = values_[*column]->GetScalar(static_cast<int64_t>(file)).ValueOr(nullptr);
     if (!value) return std::nullopt;
     if (!value->is_valid) return ColumnBounds{.may_have_values = false};
-    if (arrow::is_floating(value->type->id()) && !value->Equals(*value)) return std::nullopt;  // NaN
+    if (arrow::is_floating(value->type->id()) && !value->Equals(*value))
+      return std::nullopt;  // NaN
     return ColumnBounds{.min = value, .max = value, .may_have_nulls = false};
   });
 }

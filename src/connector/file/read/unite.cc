@@ -53,7 +53,8 @@ arrow::Status Clash(const Variants& variants) {
   // Three types can clash where no two do, and then the first and the last are named.
   std::pair clash(&variants.front(), &variants.back());
   for (const Variant& b : variants) {
-    const auto a = std::ranges::find_if(variants, [&](auto& v) { return !Widen(v.type(), b.type()); });
+    const auto a =
+        std::ranges::find_if(variants, [&](auto& v) { return !Widen(v.type(), b.type()); });
     if (a == variants.end()) continue;
     clash = {&b, &*a};
     break;
@@ -74,7 +75,8 @@ bool IsNumber(const Variant& variant) {
 bool NeedsJson(const Variant& variant) {
   const arrow::Type::type id = variant.type()->id();
   if (variant.file->untyped || id == arrow::Type::NA) return false;
-  return IsNumber(variant) || id == arrow::Type::BOOL || arrow::is_nested(id) || IsJson(*variant.type());
+  return IsNumber(variant) || id == arrow::Type::BOOL || arrow::is_nested(id) ||
+         IsJson(*variant.type());
 }
 
 // Whether JSON in `own`, at any depth, would be text in `wide`. Its strings would keep their
@@ -82,9 +84,10 @@ bool NeedsJson(const Variant& variant) {
 bool JsonBecomesText(const arrow::DataType& own, const arrow::DataType& wide) {
   if (IsJson(own)) return IsText(wide);
   return std::ranges::any_of(own.fields(), [&](const auto& child) {
-    const auto other = wide.id() == arrow::Type::STRUCT
-                           ? static_cast<const arrow::StructType&>(wide).GetFieldByName(child->name())
-                           : wide.field(0);
+    const auto other =
+        wide.id() == arrow::Type::STRUCT
+            ? static_cast<const arrow::StructType&>(wide).GetFieldByName(child->name())
+            : wide.field(0);
     return other && JsonBecomesText(*child->type(), *other->type());
   });
 }
@@ -141,8 +144,9 @@ arrow::Result<Union> Unite(std::span<const FileSchema> files, const arrow::Field
   Union united;
   for (const auto& [variants, present_in] : columns) {
     ARROW_ASSIGN_OR_RAISE(const TypePtr type, UniteTypes(variants, declared, united));
-    const bool nullable = present_in < schemas.size() ||
-                          std::ranges::any_of(variants, [](auto& v) { return v.field->nullable(); });
+    const bool nullable =
+        present_in < schemas.size() ||
+        std::ranges::any_of(variants, [](auto& v) { return v.field->nullable(); });
     // Labels such as "varchar(20)" hold only if all files agree.
     const auto first = variants[0].field->WithNullable(nullable);
     const bool agree = std::ranges::all_of(variants, [&](const Variant& variant) {

@@ -61,9 +61,10 @@ class BlockUpload final : public arrow::io::OutputStream {
     if (!ids_.empty() && !block_.empty()) ARROW_RETURN_NOT_OK(StageBlock());
     ARROW_RETURN_NOT_OK(AwaitBlock());
     ARROW_RETURN_NOT_OK(store_.Failure("write", path_, Caught([&] {
-      Azure::Core::IO::MemoryBodyStream whole(block_);
-      ids_.empty() ? void(blob_.Upload(whole)) : void(blob_.CommitBlockList(ids_));
-    })));
+                                         Azure::Core::IO::MemoryBodyStream whole(block_);
+                                         ids_.empty() ? void(blob_.Upload(whole))
+                                                      : void(blob_.CommitBlockList(ids_));
+                                       })));
     closed_ = true;
     return arrow::Status::OK();
   }
@@ -77,10 +78,11 @@ class BlockUpload final : public arrow::io::OutputStream {
     ARROW_RETURN_NOT_OK(AwaitBlock());
     const std::string name = RandomHex(24);  // All of a blob's must have one length.
     ids_.push_back(Azure::Core::Convert::Base64Encode({name.begin(), name.end()}));
-    staging_ = std::async(std::launch::async, [this, id = ids_.back(), block = std::exchange(block_, {})] {
-      Azure::Core::IO::MemoryBodyStream body(block);
-      return Caught([&] { blob_.StageBlock(id, body); });
-    });
+    staging_ =
+        std::async(std::launch::async, [this, id = ids_.back(), block = std::exchange(block_, {})] {
+          Azure::Core::IO::MemoryBodyStream body(block);
+          return Caught([&] { blob_.StageBlock(id, body); });
+        });
     block_.reserve(kBlockBytes);
     return arrow::Status::OK();
   }
@@ -134,7 +136,8 @@ Account ParseConnectionString(std::string_view text) {
   std::map<std::string, std::string> values;
   for (const std::string& pair : SplitList(text, ';')) {
     const size_t equals = pair.find('=');
-    if (equals != std::string::npos) values[Lower(pair.substr(0, equals))] = pair.substr(equals + 1);
+    if (equals != std::string::npos)
+      values[Lower(pair.substr(0, equals))] = pair.substr(equals + 1);
   }
   Account account{values["accountname"], values["accountkey"], values["sharedaccesssignature"],
                   values["blobendpoint"]};
@@ -147,10 +150,12 @@ Account ParseConnectionString(std::string_view text) {
 // Whatever the URL says of the account or its credentials keeps the environment from saying it.
 Account AccountOf(const Settings& settings) {
   const auto given = [&](const char* parameter) { return !settings.Get(parameter).empty(); };
-  const bool has_credentials = given("account_key") || given("sas_token") || given("connection_string");
-  Account account = ParseConnectionString(
-      has_credentials || given("account") ? settings.Secret("connection_string")
-                                          : settings.Secret("", {"AZURE_STORAGE_CONNECTION_STRING"}));
+  const bool has_credentials =
+      given("account_key") || given("sas_token") || given("connection_string");
+  Account account =
+      ParseConnectionString(has_credentials || given("account")
+                                ? settings.Secret("connection_string")
+                                : settings.Secret("", {"AZURE_STORAGE_CONNECTION_STRING"}));
   const auto complete = [&](std::string& value, const char* parameter,
                             std::initializer_list<const char*> variables) {
     if (given(parameter) || value.empty()) value = settings.Get(parameter, variables);
@@ -171,17 +176,21 @@ arrow::Status SetEndpoint(const Account& account, AzureOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const Endpoint endpoint, Endpoint::Parse(account.endpoint));
   options.account_name = account.name;
   if (options.account_name.empty()) {
-    options.account_name = endpoint.path.empty() ? endpoint.authority.substr(0, endpoint.authority.find('.'))
-                                                 : endpoint.path.substr(1);
+    options.account_name = endpoint.path.empty()
+                               ? endpoint.authority.substr(0, endpoint.authority.find('.'))
+                               : endpoint.path.substr(1);
   }
   if (options.account_name.empty()) {
     return UsageError("name the storage account, with ?account=NAME or AZURE_STORAGE_ACCOUNT");
   }
   if (endpoint.authority.empty()) return arrow::Status::OK();
-  const bool in_host = endpoint.path.empty() && endpoint.authority.starts_with(options.account_name + '.');
-  options.blob_storage_authority = endpoint.authority.substr(in_host ? options.account_name.size() : 0);
+  const bool in_host =
+      endpoint.path.empty() && endpoint.authority.starts_with(options.account_name + '.');
+  options.blob_storage_authority =
+      endpoint.authority.substr(in_host ? options.account_name.size() : 0);
   options.dfs_storage_authority = options.blob_storage_authority;
-  if (options.dfs_storage_authority.starts_with(".blob.")) options.dfs_storage_authority.replace(1, 4, "dfs");
+  if (options.dfs_storage_authority.starts_with(".blob."))
+    options.dfs_storage_authority.replace(1, 4, "dfs");
   options.blob_storage_scheme = options.dfs_storage_scheme = endpoint.scheme;
   return arrow::Status::OK();
 }
@@ -217,12 +226,13 @@ arrow::Result<std::shared_ptr<Store>> OpenAzure(const Location& location, Contex
   } else if (!account.sas.empty()) {
     ARROW_RETURN_NOT_OK(options.ConfigureSASCredential('?' + account.sas));
   } else if (options.blob_storage_scheme == "http") {
-    return UsageError("an Azure endpoint without TLS needs account_key, sas_token or anonymous=true");
+    return UsageError(
+        "an Azure endpoint without TLS needs account_key, sas_token or anonymous=true");
   }
   ARROW_ASSIGN_OR_RAISE(auto files, arrow::fs::AzureFileSystem::Make(options));
   ARROW_ASSIGN_OR_RAISE(auto service, options.MakeBlobServiceClient());
-  return std::make_shared<AzureStore>(std::move(files), options.AccountBlobUrl(options.account_name),
-                                      std::move(service));
+  return std::make_shared<AzureStore>(
+      std::move(files), options.AccountBlobUrl(options.account_name), std::move(service));
 }
 
 }  // namespace bowshot::files

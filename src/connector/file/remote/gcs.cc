@@ -44,7 +44,8 @@ class GcsStore final : public ObjectStore {
   }
 
  private:
-  arrow::Result<int64_t> ReadRange(const Entry& file, int64_t start, int64_t size, uint8_t* out) override {
+  arrow::Result<int64_t> ReadRange(const Entry& file, int64_t start, int64_t size,
+                                   uint8_t* out) override {
     if (size == file.size) {
       ARROW_ASSIGN_OR_RAISE(const auto whole, files().OpenInputStream(file.path));
       return whole->Read(size, out);
@@ -82,7 +83,8 @@ arrow::Result<GcsOptions> WithCredentials(const Settings& settings, const Endpoi
   }
   if (!key.empty()) return GcsOptions::FromServiceAccountCredentials(key);
   if (const std::string token = settings.Secret("access_token"); !token.empty()) {
-    return GcsOptions::FromAccessToken(token, std::chrono::system_clock::now() + std::chrono::hours(24));
+    return GcsOptions::FromAccessToken(token,
+                                       std::chrono::system_clock::now() + std::chrono::hours(24));
   }
   // Credentials that were merely found are not sent without TLS, which means an emulator.
   const bool anonymous = settings.Flag("anonymous") || endpoint.scheme == "http";
@@ -93,9 +95,11 @@ arrow::Result<GcsOptions> WithCredentials(const Settings& settings, const Endpoi
 
 arrow::Result<std::shared_ptr<Store>> OpenGcs(const Location& location, Context& context) {
   const Settings settings(location, context);
-  ARROW_RETURN_NOT_OK(settings.Check({"endpoint", "key_file", "key_body", "access_token", "anonymous"}));
+  ARROW_RETURN_NOT_OK(
+      settings.Check({"endpoint", "key_file", "key_body", "access_token", "anonymous"}));
   std::string url = settings.Get("endpoint");
-  if (const std::string emulator = settings.Get("", {"STORAGE_EMULATOR_HOST"}); url.empty() && !emulator.empty()) {
+  if (const std::string emulator = settings.Get("", {"STORAGE_EMULATOR_HOST"});
+      url.empty() && !emulator.empty()) {
     url = emulator.find("://") == std::string::npos ? "http://" + emulator : emulator;
   }
   ARROW_ASSIGN_OR_RAISE(const Endpoint endpoint, Endpoint::Parse(url));

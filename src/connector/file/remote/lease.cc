@@ -26,7 +26,7 @@ constexpr std::chrono::microseconds kStaleAfter = std::chrono::minutes(2);
 std::string NeighbourPrefix() {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  struct stat ids {};
+  struct stat ids{};
   if (boot.empty() || stat("/proc/self/ns/pid", &ids) != 0) boot = RandomHex(16);
   return std::string(kLockPrefix) + "1." + boot + '.' + std::to_string(ids.st_ino) + '.';
 }
@@ -55,7 +55,8 @@ class Lease final : public FolderLock {
       if (&other == &*own || !BaseName(other.path).starts_with(kLockPrefix)) continue;
       // Both times are the server's.
       const bool stale = own->modified - other.modified > kStaleAfter.count();
-      if (!stale && !IsOfDeadNeighbour(BaseName(other.path))) return FolderIsBusy(store_.Name(folder_));
+      if (!stale && !IsOfDeadNeighbour(BaseName(other.path)))
+        return FolderIsBusy(store_.Name(folder_));
       ARROW_RETURN_NOT_OK(store_.Remove(other.path));
     }
     for (const Entry& left : entries) {
@@ -102,7 +103,8 @@ class Lease final : public FolderLock {
 
 }  // namespace
 
-arrow::Result<std::unique_ptr<FolderLock>> TakeLease(ObjectStore& store, const std::string& folder) {
+arrow::Result<std::unique_ptr<FolderLock>> TakeLease(ObjectStore& store,
+                                                     const std::string& folder) {
   auto lease = std::make_unique<Lease>(store, folder);
   ARROW_RETURN_NOT_OK(lease->Acquire());
   return lease;

@@ -30,7 +30,8 @@ class ObjectReplacement final : public Replacement {
   ObjectReplacement(ObjectStore& store, const std::string& path)
       : store_(store),
         path_(path),
-        hidden_folder_(JoinPath(Parent(path), std::string(kWorkFolder) + '-').append(BaseName(path))) {}
+        hidden_folder_(
+            JoinPath(Parent(path), std::string(kWorkFolder) + '-').append(BaseName(path))) {}
 
   ~ObjectReplacement() override {
     stream_.reset();
@@ -130,7 +131,8 @@ InputFile ObjectStore::Input(const Entry& file) {
   return cache_->Input(Name(file.path), file.size, fetch);
 }
 
-arrow::Result<int64_t> ObjectStore::ReadRange(const Entry& file, int64_t start, int64_t size, uint8_t* out) {
+arrow::Result<int64_t> ObjectStore::ReadRange(const Entry& file, int64_t start, int64_t size,
+                                              uint8_t* out) {
   // With the size known, opening takes no request.
   arrow::fs::FileInfo info(file.path, arrow::fs::FileType::File);
   info.set_size(file.size);
@@ -138,7 +140,8 @@ arrow::Result<int64_t> ObjectStore::ReadRange(const Entry& file, int64_t start, 
   return opened->ReadAt(start, size, out);
 }
 
-arrow::Result<std::unique_ptr<Replacement>> ObjectStore::Replace(const std::string& path, bool read_back) {
+arrow::Result<std::unique_ptr<Replacement>> ObjectStore::Replace(const std::string& path,
+                                                                 bool read_back) {
   auto replacement = std::make_unique<ObjectReplacement>(*this, path);
   ARROW_RETURN_NOT_OK(replacement->Begin(read_back));
   return replacement;

@@ -34,7 +34,8 @@ class ObjectStore : public Store, public std::enable_shared_from_this<ObjectStor
   arrow::Result<Entry> Stat(const std::string& path) final;
   arrow::Result<std::vector<Entry>> List(const std::string& folder, bool recursive) final;
   InputFile Input(const Entry& file) final;
-  arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path, bool read_back) final;
+  arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path,
+                                                      bool read_back) final;
   arrow::Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
     return Upload(path);
   }
@@ -46,18 +47,21 @@ class ObjectStore : public Store, public std::enable_shared_from_this<ObjectStor
 
   // Returns a stream that replaces the object at Close(), and leaves it as it was if it is
   // destroyed before. Returns null if the store has no such upload.
-  virtual arrow::Result<std::shared_ptr<arrow::io::OutputStream>> Upload(const std::string& path) = 0;
+  virtual arrow::Result<std::shared_ptr<arrow::io::OutputStream>> Upload(
+      const std::string& path) = 0;
   // Ends the uploads to this path that runs have left open, and that began before `time`.
   virtual void AbortUploads(const std::string& /*path*/, int64_t /*time*/) {}
 
   // Returns "cannot <action> <name>: <cause>".
-  arrow::Status Failure(std::string_view action, const std::string& path, const arrow::Status& cause) const;
+  arrow::Status Failure(std::string_view action, const std::string& path,
+                        const arrow::Status& cause) const;
 
  protected:
   arrow::fs::FileSystem& files() const { return *files_; }
 
   // Returns how many bytes there were.
-  virtual arrow::Result<int64_t> ReadRange(const Entry& file, int64_t start, int64_t size, uint8_t* out);
+  virtual arrow::Result<int64_t> ReadRange(const Entry& file, int64_t start, int64_t size,
+                                           uint8_t* out);
   // Replaces `to` in one step. This one has the server make the copy.
   virtual arrow::Status Copy(const Entry& from, const std::string& to);
   // The same through this machine, for a store that has Upload().

@@ -45,9 +45,11 @@ class RangeCache::File {
       const int64_t size = std::min(end, range->end) - start;
       const bool claimed = fetching.owns_lock();
       // The lock must be released before the range can go.
-      const std::unique_lock held = claimed ? std::move(fetching) : std::unique_lock(range->fetching);
+      const std::unique_lock held =
+          claimed ? std::move(fetching) : std::unique_lock(range->fetching);
       if (range->extent) {
-        ARROW_RETURN_NOT_OK(range->scratch.Read({range->extent->offset + start - range->start, size}, out));
+        ARROW_RETURN_NOT_OK(
+            range->scratch.Read({range->extent->offset + start - range->start, size}, out));
       } else {
         ARROW_RETURN_NOT_OK(fetch_(start, size, out));
         if (claimed) cache_->Keep(range, out, start == 0 || range->end == size_);
@@ -61,7 +63,8 @@ class RangeCache::File {
  private:
   // Returns the range that holds `start`. If there is none, it begins one there, which ends at
   // `end` or at the next, and locks it.
-  std::shared_ptr<Range> FindOrClaim(int64_t start, int64_t end, std::unique_lock<std::mutex>& fetching) {
+  std::shared_ptr<Range> FindOrClaim(int64_t start, int64_t end,
+                                     std::unique_lock<std::mutex>& fetching) {
     const std::lock_guard lock(mutex_);
     auto next = ranges_.upper_bound(start);
     while (next != ranges_.begin()) {
@@ -89,7 +92,8 @@ class RangeCache::Reader final : public arrow::io::RandomAccessFile {
  public:
   explicit Reader(std::shared_ptr<File> file) : file_(std::move(file)), size_(file_->size()) {}
 
-  arrow::Result<int64_t> ReadAt(int64_t start, int64_t size, bool allow_short_read, void* out) override {
+  arrow::Result<int64_t> ReadAt(int64_t start, int64_t size, bool allow_short_read,
+                                void* out) override {
     const int64_t there = BytesThere(start, size);
     if (start < 0 || size < 0 || (there < size && !allow_short_read)) {
       return arrow::Status::IOError("a read goes past the end of the file");
@@ -118,7 +122,9 @@ class RangeCache::Reader final : public arrow::io::RandomAccessFile {
     return ReadAt(start, size, true);
   }
 
-  arrow::Result<int64_t> Read(int64_t size, void* out) override { return ReadAt(Advance(size), size, out); }
+  arrow::Result<int64_t> Read(int64_t size, void* out) override {
+    return ReadAt(Advance(size), size, out);
+  }
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
     return ReadAt(Advance(size), size);
   }
@@ -137,7 +143,9 @@ class RangeCache::Reader final : public arrow::io::RandomAccessFile {
     return start < 0 ? 0 : std::max<int64_t>(0, std::min(size, size_ - start));
   }
 
-  int64_t Advance(int64_t size) { return std::exchange(position_, position_ + BytesThere(position_, size)); }
+  int64_t Advance(int64_t size) {
+    return std::exchange(position_, position_ + BytesThere(position_, size));
+  }
 
   const std::shared_ptr<File> file_;
   const int64_t size_;
@@ -149,13 +157,16 @@ RangeCache::RangeCache()
 
 InputFile RangeCache::Input(const std::string& name, int64_t size, Fetch fetch) {
   const auto file = std::make_shared<File>(shared_from_this(), size, std::move(fetch));
-  return {.name = name, .size = size, .remote = true, .open = [file] { return std::make_shared<Reader>(file); }};
+  return {.name = name, .size = size, .remote = true, .open = [file] {
+            return std::make_shared<Reader>(file);
+          }};
 }
 
 void RangeCache::Keep(const std::shared_ptr<Range>& range, const uint8_t* bytes, bool at_an_end) {
   const int64_t size = range->end - range->start;
   // Without room on the disk, some bytes are merely fetched again.
-  const auto extent = scratch_.Put({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
+  const auto extent =
+      scratch_.Put({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
   if (!extent.ok()) return;
   range->extent = *extent;
 

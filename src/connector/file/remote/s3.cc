@@ -34,7 +34,10 @@ constexpr int64_t kLargestCopy = int64_t{5} << 30;
 class S3Upload final : public arrow::io::OutputStream {
  public:
   S3Upload(ObjectStore& store, std::string path, StreamPtr stream, bool leaves_trace)
-      : store_(store), path_(std::move(path)), stream_(std::move(stream)), leaves_trace_(leaves_trace) {}
+      : store_(store),
+        path_(std::move(path)),
+        stream_(std::move(stream)),
+        leaves_trace_(leaves_trace) {}
 
   ~S3Upload() override {
     if (stream_->closed()) return;
@@ -82,13 +85,16 @@ class S3Upload final : public arrow::io::OutputStream {
   int64_t sent_ = 0;
 };
 
-Aws::S3::S3ClientConfiguration ConfigurationOf(const S3Options& options, const std::string& region) {
-  Aws::S3::S3ClientConfiguration configuration(/*useSmartDefaults=*/true, options.smart_defaults.c_str(),
+Aws::S3::S3ClientConfiguration ConfigurationOf(const S3Options& options,
+                                               const std::string& region) {
+  Aws::S3::S3ClientConfiguration configuration(/*useSmartDefaults=*/true,
+                                               options.smart_defaults.c_str(),
                                                /*shouldDisableIMDS=*/true);
   configuration.region = region;
   configuration.endpointOverride = options.endpoint_override;
   configuration.useVirtualAddressing = options.endpoint_override.empty();
-  configuration.scheme = options.scheme == "http" ? Aws::Http::Scheme::HTTP : Aws::Http::Scheme::HTTPS;
+  configuration.scheme =
+      options.scheme == "http" ? Aws::Http::Scheme::HTTP : Aws::Http::Scheme::HTTPS;
   configuration.caFile = options.tls_ca_file_path;
   configuration.connectTimeoutMs = kConnectSeconds * 1000;
   configuration.requestTimeoutMs = kSilentSeconds * 1000;
@@ -110,7 +116,8 @@ class S3Store final : public ObjectStore {
     const auto [bucket, key] = BucketAndKey(path);
     const auto outcome =
         client_.DeleteObject(Aws::S3::Model::DeleteObjectRequest().WithBucket(bucket).WithKey(key));
-    if (outcome.IsSuccess() || outcome.GetError().GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY) {
+    if (outcome.IsSuccess() ||
+        outcome.GetError().GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY) {
       return arrow::Status::OK();
     }
     return Failure("remove", path, arrow::Status::IOError(outcome.GetError().GetMessage()));
@@ -144,7 +151,8 @@ class S3Store final : public ObjectStore {
   const Aws::S3::S3Client client_;
 };
 
-arrow::Status SetCredentials(const Settings& settings, const Location& location, S3Options& options) {
+arrow::Status SetCredentials(const Settings& settings, const Location& location,
+                             S3Options& options) {
   const std::string id = location.user.empty() ? settings.Get("access_key_id") : location.user;
   const std::string secret = location.password.value_or(settings.Secret("secret_access_key"));
   const std::string role = settings.Get("role_arn");
@@ -160,12 +168,14 @@ arrow::Status SetCredentials(const Settings& settings, const Location& location,
     Aws::Client::ClientConfiguration::CredentialProviderConfiguration chain;
     chain.profile = profile;
     chain.region = options.region;
-    options.credentials_provider = std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>(chain);
+    options.credentials_provider =
+        std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>(chain);
   } else {
     options.ConfigureDefaultCredentials();
   }
   if (role.empty()) return arrow::Status::OK();
-  Aws::Client::ClientConfiguration sts(/*useSmartDefaults=*/true, "standard", /*shouldDisableIMDS=*/true);
+  Aws::Client::ClientConfiguration sts(/*useSmartDefaults=*/true, "standard",
+                                       /*shouldDisableIMDS=*/true);
   sts.region = options.region;
   sts.endpointOverride = settings.Get("", {"AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"});
   options.ConfigureAssumeRoleCredentials(
@@ -191,8 +201,9 @@ arrow::Result<std::shared_ptr<Store>> OpenS3(const Location& location, Context& 
   const Settings settings(location, context);
   ARROW_RETURN_NOT_OK(settings.Check({"region", "endpoint", "access_key_id", "secret_access_key",
                                       "session_token", "profile", "role_arn", "anonymous"}));
-  ARROW_ASSIGN_OR_RAISE(const Endpoint endpoint,
-                        Endpoint::Parse(settings.Get("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"})));
+  ARROW_ASSIGN_OR_RAISE(
+      const Endpoint endpoint,
+      Endpoint::Parse(settings.Get("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"})));
   static const arrow::Status started = StartSdk();
   ARROW_RETURN_NOT_OK(started);
 

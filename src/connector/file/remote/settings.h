@@ -23,8 +23,10 @@ class Settings {
   arrow::Status Check(std::initializer_list<std::string_view> known) const;
 
   // Each returns the first that is set, or else an empty text.
-  std::string Get(std::string_view parameter, std::initializer_list<const char*> variables = {}) const;
-  std::string Secret(std::string_view parameter, std::initializer_list<const char*> variables = {}) const;
+  std::string Get(std::string_view parameter,
+                  std::initializer_list<const char*> variables = {}) const;
+  std::string Secret(std::string_view parameter,
+                     std::initializer_list<const char*> variables = {}) const;
 
   bool Flag(std::string_view parameter) const;
 

@@ -5,13 +5,12 @@
 #include <filesystem>
 #include <set>
 
+#include <arrow/io/file.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <arrow/io/file.h>
 
 #include "connector/file/store/disk_output.h"
 #include "connector/file/store/posix.h"
@@ -28,7 +27,8 @@ constexpr std::string_view kPendingSuffix = ".tmp";
 
 Entry EntryOf(std::string path, const struct stat& status) {
   const int64_t modified = status.st_mtim.tv_sec * 1'000'000 + status.st_mtim.tv_nsec / 1000;
-  if (S_ISREG(status.st_mode)) return {std::move(path), Entry::Kind::kFile, status.st_size, modified};
+  if (S_ISREG(status.st_mode))
+    return {std::move(path), Entry::Kind::kFile, status.st_size, modified};
   return {std::move(path), S_ISDIR(status.st_mode) ? Entry::Kind::kFolder : Entry::Kind::kPipe};
 }
 
@@ -56,7 +56,8 @@ arrow::Status ForEachName(const std::string& folder,
     const dirent* entry = readdir(listing.get());
     if (entry == nullptr) break;
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") ARROW_RETURN_NOT_OK(visit(dirfd(listing.get()), entry->d_name));
+    if (name != "." && name != "..")
+      ARROW_RETURN_NOT_OK(visit(dirfd(listing.get()), entry->d_name));
   }
   return errno == 0 ? arrow::Status::OK() : SystemError("cannot list " + folder);
 }
@@ -67,7 +68,7 @@ class Walk {
   explicit Walk(bool recursive) : recursive_(recursive) {}
 
   arrow::Status Enter(const std::string& folder) {
-    struct stat status {};
+    struct stat status{};
     if (recursive_ && stat(folder.empty() ? "." : folder.c_str(), &status) == 0 &&
         !entered_.emplace(status.st_dev, status.st_ino).second) {
       return arrow::Status::OK();
@@ -81,9 +82,13 @@ class Walk {
  private:
   arrow::Status Visit(const std::string& folder, int parent, const char* name) {
     std::string path = JoinPath(folder, name);
-    struct stat status {};
+    struct stat status{};
     if (fstatat(parent, name, &status, 0) != 0) {
-      return errno == ENOENT ? arrow::Status::OK() : SystemError("cannot read " + path);
+      if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        return errno == ENOENT ? arrow::Status::OK() : SystemError("cannot read " + path);
+      }
+      // A broken link is listed, so that a reader fails rather than misses its rows.
+      status.st_mode = S_IFREG;
     }
     if (recursive_ && S_ISDIR(status.st_mode)) {
       return IsHidden(name) ? arrow::Status::OK() : Enter(path);
@@ -140,8 +145,8 @@ class MadeFolders {
 
 // Whether `path` still names the open file. A lock on a file that was removed holds off nobody.
 bool IsStillAt(const Descriptor& file, const std::string& path) {
-  struct stat opened {};
-  struct stat named {};
+  struct stat opened{};
+  struct stat named{};
   return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
          opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
@@ -197,7 +202,7 @@ class LocalReplacement final : public Replacement {
  private:
   // As cp does, writes through a symbolic link, and respects a file that is read-only.
   arrow::Result<std::optional<struct stat>> FindEarlierFile() {
-    struct stat status {};
+    struct stat status{};
     if (lstat(name_.c_str(), &status) != 0) return std::nullopt;
     std::error_code error;
     path_ = fs::canonical(name_, error).string();
@@ -285,7 +290,8 @@ class Local final : public Store {
 
   std::string Url(const std::string& path) const override {
     std::error_code error;
-    return "file://" + WithoutLastSlash(fs::absolute(Name(path), error).lexically_normal().string());
+    return "file://" +
+           WithoutLastSlash(fs::absolute(Name(path), error).lexically_normal().string());
   }
 
   std::string Resource(const std::string& path) const override {
@@ -295,7 +301,7 @@ class Local final : public Store {
   }
 
   arrow::Result<Entry> Stat(const std::string& path) override {
-    struct stat status {};
+    struct stat status{};
     if (stat(Name(path).c_str(), &status) == 0) return EntryOf(path, status);
     if (errno == ENOENT) return Entry{path};
     return SystemError("cannot open " + path);
@@ -311,7 +317,8 @@ class Local final : public Store {
     return LocalInput(file.path, file.path, file.size);
   }
 
-  arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path, bool /*read_back*/) override {
+  arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path,
+                                                      bool /*read_back*/) override {
     auto replacement = std::make_unique<LocalReplacement>(path);
     ARROW_RETURN_NOT_OK(replacement->Begin());
     return replacement;

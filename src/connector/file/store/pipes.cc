@@ -5,13 +5,12 @@
 #include <climits>
 #include <vector>
 
+#include <arrow/io/file.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <arrow/io/file.h>
 
 #include "connector/file/store/posix.h"
 #include "connector/file/store/scratch.h"
@@ -112,7 +111,7 @@ arrow::Result<Descriptor> OpenForWriting(const std::string& path, const Context&
     Descriptor pipe = OpenPath(path, O_WRONLY | O_NONBLOCK | O_NOCTTY);
     if (pipe) return pipe;
     const int cause = errno;
-    struct stat status {};
+    struct stat status{};
     if (cause != ENXIO || stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) {
       errno = cause;
       return SystemError("cannot open " + path);
@@ -145,7 +144,8 @@ arrow::Result<InputFile> SpoolPipe(const std::string& path, const Context& conte
     if (got < 0 && (errno == EINTR || errno == EAGAIN)) continue;
     if (got < 0) return SystemError("cannot read " + name);
     if (got == 0) return InputOf(std::move(spool), std::move(name), size);
-    ARROW_RETURN_NOT_OK(WriteAt(spool.get(), size, std::string_view(buffer.data(), got), spool_name));
+    ARROW_RETURN_NOT_OK(
+        WriteAt(spool.get(), size, std::string_view(buffer.data(), got), spool_name));
     size += got;
   }
 }

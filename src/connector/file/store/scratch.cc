@@ -5,10 +5,9 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include <arrow/buffer.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-#include <arrow/buffer.h>
 
 #include "core/error.h"
 

@@ -39,7 +39,8 @@ arrow::Status ForEachFile(bool wait, Context& context, size_t count,
 }
 
 arrow::Status FolderIsBusy(std::string_view name) {
-  return arrow::Status::IOError("another run is writing to ", name, ". Try again when it has ended");
+  return arrow::Status::IOError("another run is writing to ", name,
+                                ". Try again when it has ended");
 }
 
 arrow::Result<std::string> ReadWhole(Store& store, const Entry& file) {

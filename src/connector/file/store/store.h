@@ -73,7 +73,8 @@ class Store {
   virtual InputFile Input(const Entry& file) = 0;
 
   // `read_back` announces a call of Staged().
-  virtual arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path, bool read_back) = 0;
+  virtual arrow::Result<std::unique_ptr<Replacement>> Replace(const std::string& path,
+                                                              bool read_back) = 0;
 
   // Creates a file in a folder that exists. It is complete after Close(), and durable after
   // Sync(). Without Close(), some of it may remain.

@@ -30,7 +30,8 @@ constexpr size_t kMostRowsRemembered = 10'000'000;
 
 // A guessed type may widen from one load to the next, and 2.5 must then still be 2.50.
 std::string_view WithoutTrailingZeros(std::string_view number) {
-  if (number.find('.') == std::string_view::npos || number.find_first_of("eE") != std::string_view::npos) {
+  if (number.find('.') == std::string_view::npos ||
+      number.find_first_of("eE") != std::string_view::npos) {
     return number;
   }
   number = number.substr(0, number.find_last_not_of('0') + 1);
@@ -86,7 +87,8 @@ bool CanBeKey(const arrow::DataType& type) {
   using arrow::Type;
   const Type::type id = type.id();
   return arrow::is_numeric(id) || arrow::is_decimal(id) || arrow::is_temporal(id) ||
-         id == Type::STRING || id == Type::BINARY || id == Type::FIXED_SIZE_BINARY || id == Type::NA;
+         id == Type::STRING || id == Type::BINARY || id == Type::FIXED_SIZE_BINARY ||
+         id == Type::NA;
 }
 
 }  // namespace
@@ -94,21 +96,25 @@ bool CanBeKey(const arrow::DataType& type) {
 arrow::Result<std::unique_ptr<ArrivalLog>> ArrivalLog::Open(Arrivals earlier,
                                                             const arrow::Schema& schema) {
   std::unique_ptr<ArrivalLog> log(new ArrivalLog());
-  ARROW_ASSIGN_OR_RAISE(log->key_index_, RequireColumn(schema.fields(), earlier.key, "--update-key"));
+  ARROW_ASSIGN_OR_RAISE(log->key_index_,
+                        RequireColumn(schema.fields(), earlier.key, "--update-key"));
   const auto type = PlainType(schema.field(log->key_index_)->type());
   log->key_type_ = earlier.watermark ? Widen(earlier.watermark->type, type) : type;
-  // Text sorts differently from what it spells, but any other type that holds the watermark will do.
+  // Text sorts differently from what it spells, but any other type that holds the watermark will
+  // do.
   if (!log->key_type_ && !IsText(*type) && CastExactly(*earlier.watermark, type, "").ok()) {
     log->key_type_ = type;
   }
   if (!CanBeKey(*type) || !log->key_type_) {
     const std::string before = earlier.watermark ? earlier.watermark->type->ToString() : "";
     return UsageError("--update-key: column " + Quote(earlier.key) + " is " + type->ToString() +
-                      (CanBeKey(*type) ? ", but " + before + " in the folder. Give it that type with --columns"
-                                       : ", which has no order to go by"));
+                      (CanBeKey(*type)
+                           ? ", but " + before + " in the folder. Give it that type with --columns"
+                           : ", which has no order to go by"));
   }
   if (earlier.watermark) {
-    ARROW_ASSIGN_OR_RAISE(earlier.watermark, CastExactly(*earlier.watermark, log->key_type_, earlier.key));
+    ARROW_ASSIGN_OR_RAISE(earlier.watermark,
+                          CastExactly(*earlier.watermark, log->key_type_, earlier.key));
   }
   log->earlier_watermark_ = earlier.watermark;
   log->earlier_columns_ = earlier.columns;
@@ -120,8 +126,9 @@ arrow::Result<std::unique_ptr<ArrivalLog>> ArrivalLog::Open(Arrivals earlier,
   std::vector<std::string> columns = schema.field_names();
   std::ranges::sort(columns);
   // With other columns, the earlier rows are hashed anew as they are met.
-  log->now_ = columns == earlier.columns ? std::move(earlier)
-                                         : Arrivals{earlier.key, earlier.watermark, std::move(columns)};
+  log->now_ = columns == earlier.columns
+                  ? std::move(earlier)
+                  : Arrivals{earlier.key, earlier.watermark, std::move(columns)};
   return log;
 }
 

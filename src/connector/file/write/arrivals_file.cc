@@ -25,12 +25,12 @@ constexpr std::string_view kVersion = "1";
 enum Column { kKey, kWatermark, kColumns, kAtWatermark, kWithoutKey };
 
 std::shared_ptr<arrow::Schema> StateSchema(std::shared_ptr<arrow::DataType> key_type) {
-  return arrow::schema({arrow::field("update_key", arrow::utf8()),
-                        arrow::field("watermark", std::move(key_type)),
-                        arrow::field("hashed_columns", arrow::list(arrow::utf8())),
-                        arrow::field("rows_at_watermark", arrow::binary()),
-                        arrow::field("rows_without_key", arrow::binary())},
-                       arrow::key_value_metadata({std::string(kVersionKey)}, {std::string(kVersion)}));
+  return arrow::schema(
+      {arrow::field("update_key", arrow::utf8()), arrow::field("watermark", std::move(key_type)),
+       arrow::field("hashed_columns", arrow::list(arrow::utf8())),
+       arrow::field("rows_at_watermark", arrow::binary()),
+       arrow::field("rows_without_key", arrow::binary())},
+      arrow::key_value_metadata({std::string(kVersionKey)}, {std::string(kVersion)}));
 }
 
 std::shared_ptr<arrow::Scalar> Pack(std::vector<RowHash> hashes) {
@@ -41,7 +41,8 @@ std::shared_ptr<arrow::Scalar> Pack(std::vector<RowHash> hashes) {
 std::vector<RowHash> Unpack(const arrow::Array& column) {
   const std::string_view bytes = static_cast<const arrow::BinaryArray&>(column).GetView(0);
   std::vector<RowHash> hashes(bytes.size() / sizeof(RowHash));
-  std::copy_n(bytes.data(), hashes.size() * sizeof(RowHash), reinterpret_cast<char*>(hashes.data()));
+  std::copy_n(bytes.data(), hashes.size() * sizeof(RowHash),
+              reinterpret_cast<char*>(hashes.data()));
   return hashes;
 }
 
@@ -80,7 +81,8 @@ arrow::Result<Arrivals> Arrivals::Parse(std::string bytes) {
   const auto row = ReadRow(std::move(bytes)).ValueOr(nullptr);
   if (!row || row->num_rows() != 1 || row->num_columns() <= kWatermark ||
       !row->schema()->Equals(*StateSchema(row->column(kWatermark)->type())) ||
-      !row->schema()->metadata() || row->schema()->metadata()->Get(kVersionKey).ValueOr("") != kVersion) {
+      !row->schema()->metadata() ||
+      row->schema()->metadata()->Get(kVersionKey).ValueOr("") != kVersion) {
     return arrow::Status::Invalid(
         "the state is damaged, or was written by a later version of bowshot. If it is removed, the "
         "next run works it out from the folder's files");

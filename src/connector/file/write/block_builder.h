@@ -34,7 +34,8 @@ class BlockOutput {
 // Not thread-safe.
 class BlockBuilder {
  public:
-  BlockBuilder(const FileEncoding& encoding, int64_t memory) : encoding_(encoding), memory_(memory) {}
+  BlockBuilder(const FileEncoding& encoding, int64_t memory)
+      : encoding_(encoding), memory_(memory) {}
   // Takes half of a worker's memory.
   BlockBuilder(const FileEncoding& encoding, const Context& context);
 

@@ -28,7 +28,7 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 constexpr int kDeepestNesting = 1024;
 
 struct Order {
-  ArrayPtr rows;                            // Null if the rows are in order already.
+  ArrayPtr rows;                             // Null if the rows are in order already.
   std::array<int32_t, kBuckets + 1> starts;  // Of each bucket among the sorted rows.
 };
 
@@ -43,7 +43,8 @@ Order OrderByBucket(std::span<const int32_t> partitions, int32_t digit) {
 
   std::array next = order.starts;
   std::vector<int32_t> rows(partitions.size());
-  for (int32_t row = 0; row < std::ssize(partitions); ++row) rows[next[bucket(partitions[row])]++] = row;
+  for (int32_t row = 0; row < std::ssize(partitions); ++row)
+    rows[next[bucket(partitions[row])]++] = row;
   order.rows = std::make_shared<arrow::Int32Array>(partitions.size(),
                                                    arrow::Buffer::FromVector(std::move(rows)));
   return order;
@@ -109,7 +110,8 @@ arrow::Result<std::vector<Piece>> BucketSorter::Sort(
     int32_t digit, std::atomic<int64_t>& allowance) {
   const int64_t rows = partitions->length();
   const Order order = OrderByBucket({partitions->raw_values(), static_cast<size_t>(rows)}, digit);
-  ARROW_ASSIGN_OR_RAISE(auto columns, SortColumns(std::move(batches), schema_->num_fields() - 1, order));
+  ARROW_ASSIGN_OR_RAISE(auto columns,
+                        SortColumns(std::move(batches), schema_->num_fields() - 1, order));
   ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), InOrder(partitions, order));
   const int32_t* numbers = columns.back()->data()->GetValues<int32_t>(1);
   const BatchPtr sorted = arrow::RecordBatch::Make(schema_, rows, std::move(columns));
@@ -117,7 +119,8 @@ arrow::Result<std::vector<Piece>> BucketSorter::Sort(
   // A slice costs about this much in bookkeeping for each of its columns.
   constexpr int64_t kSliceBytes = 256;
   const int64_t bytes = BatchBytes(*sorted);
-  const int64_t cost = bytes + std::min<int64_t>(rows, kBuckets) * schema_->num_fields() * kSliceBytes;
+  const int64_t cost =
+      bytes + std::min<int64_t>(rows, kBuckets) * schema_->num_fields() * kSliceBytes;
   const bool in_memory = allowance.fetch_sub(cost) >= cost;
   ARROW_ASSIGN_OR_RAISE(const std::shared_ptr buffer, arrow::AllocateResizableBuffer(0));
 
@@ -126,13 +129,15 @@ arrow::Result<std::vector<Piece>> BucketSorter::Sort(
     const int32_t start = order.starts[bucket];
     const int32_t length = order.starts[bucket + 1] - start;
     if (length == 0) continue;
-    const bool uniform = std::count(numbers + start, numbers + start + length, numbers[start]) == length;
+    const bool uniform =
+        std::count(numbers + start, numbers + start + length, numbers[start]) == length;
     Piece piece{.bucket = bucket,
                 .partition = uniform ? numbers[start] : Piece::kMixed,
                 .bytes = bytes * length / rows,
                 .rows = sorted->Slice(start, length)};
     if (!in_memory) {
-      ARROW_ASSIGN_OR_RAISE(piece.extent, Spill(*std::exchange(piece.rows, nullptr), buffer, scratch_));
+      ARROW_ASSIGN_OR_RAISE(piece.extent,
+                            Spill(*std::exchange(piece.rows, nullptr), buffer, scratch_));
       piece.bytes = piece.extent.size;
     }
     pieces.push_back(std::move(piece));

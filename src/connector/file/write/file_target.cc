@@ -71,7 +71,8 @@ class FileTarget final : public Target {
   TargetTraits traits() const override {
     return {.resource = piped_ ? "" : place_.store->Resource(place_.path),
             .dictionaries = kind_.format->dictionaries,
-            .verbatim_except = kind_.format->untyped ? std::optional(std::vector<std::string>()) : std::nullopt,
+            .verbatim_except =
+                kind_.format->untyped ? std::optional(std::vector<std::string>()) : std::nullopt,
             // Sparing /dev/null a survey keeps it useful for timing and for checking a source.
             .can_discard = !piped_ || (place_.path == "/dev/null" && !context_.job().verify)};
   }
@@ -85,8 +86,9 @@ class FileTarget final : public Target {
   }
 
   arrow::Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) override {
-    ARROW_ASSIGN_OR_RAISE(auto replacement, piped_ ? WriteToPipe(place_.path, context_)
-                                                   : place_.store->Replace(place_.path, context_.job().verify));
+    ARROW_ASSIGN_OR_RAISE(auto replacement,
+                          piped_ ? WriteToPipe(place_.path, context_)
+                                 : place_.store->Replace(place_.path, context_.job().verify));
     auto sink = std::make_unique<FileSink>(*encoding_, kind_, std::move(replacement), context_);
     const Place folder{place_.store, std::string(Parent(place_.path))};
     ARROW_RETURN_NOT_OK(

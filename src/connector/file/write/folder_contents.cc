@@ -110,8 +110,8 @@ arrow::Result<std::optional<Arrivals>> FolderContents::ReadState(const std::stri
   return std::move(*arrivals);
 }
 
-arrow::Result<std::shared_ptr<arrow::Scalar>> FolderContents::FindWatermark(const std::string& key,
-                                                                            Context& context) const {
+arrow::Result<std::shared_ptr<arrow::Scalar>> FolderContents::FindWatermark(
+    const std::string& key, Context& context) const {
   if (parts_.empty()) return nullptr;
   ReadRequest request{.columns = {key}, .written = true};
   for (const auto& [column, type_name] : context.job().columns) {
@@ -119,27 +119,30 @@ arrow::Result<std::shared_ptr<arrow::Scalar>> FolderContents::FindWatermark(cons
     ARROW_ASSIGN_OR_RAISE(auto type, ParseType(type_name));
     request.declared = {arrow::field(column, std::move(type))};
   }
-  ARROW_ASSIGN_OR_RAISE(const auto source, OpenSurveyed(ListingOf(folder_, parts_, format_), request, context));
+  ARROW_ASSIGN_OR_RAISE(const auto source,
+                        OpenSurveyed(ListingOf(folder_, parts_, format_), request, context));
   const auto index = FindColumn(source->schema()->fields(), key);
   if (!index) {
     // A format of text may keep no columns where there are no rows.
     if (source->schema()->num_fields() == 0 && format_->outer_compression) return nullptr;
-    return UsageError("--update-key: the files in " + folder_.name() + " have no column " + Quote(key));
+    return UsageError("--update-key: the files in " + folder_.name() + " have no column " +
+                      Quote(key));
   }
   const auto columns = arrow::schema({source->schema()->field(*index)});
   ARROW_ASSIGN_OR_RAISE(const Arrivals arrivals, LogRows(*source, columns, key, nullptr, context));
   return arrivals.watermark;
 }
 
-arrow::Result<Arrivals> FolderContents::FindArrivals(const std::string& key,
-                                                     const std::shared_ptr<arrow::Scalar>& watermark,
-                                                     const arrow::Schema& schema,
-                                                     Context& context) const {
+arrow::Result<Arrivals> FolderContents::FindArrivals(
+    const std::string& key, const std::shared_ptr<arrow::Scalar>& watermark,
+    const arrow::Schema& schema, Context& context) const {
   const Arrivals none{.key = key, .watermark = watermark};
   if (parts_.empty()) return none;
   ReadRequest request{.declared = schema.fields(), .written = true};
-  if (watermark) request.predicate = Predicate::Of({.column = key, .lower = watermark, .with_nulls = true});
-  ARROW_ASSIGN_OR_RAISE(const auto source, OpenSurveyed(ListingOf(folder_, parts_, format_), request, context));
+  if (watermark)
+    request.predicate = Predicate::Of({.column = key, .lower = watermark, .with_nulls = true});
+  ARROW_ASSIGN_OR_RAISE(const auto source,
+                        OpenSurveyed(ListingOf(folder_, parts_, format_), request, context));
   arrow::FieldVector common;
   for (const auto& field : schema.fields()) {
     const auto stored = source->schema()->GetFieldByName(field->name());

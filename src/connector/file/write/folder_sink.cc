@@ -58,8 +58,8 @@ class Staging {
 // Keeps from `fresh` the rows that an earlier load has brought. `repeated` gets them, if it is set.
 class IncrementalWriter final : public Writer {
  public:
-  IncrementalWriter(ArrivalLog& log, std::unique_ptr<Writer> fresh, std::unique_ptr<Writer> repeated,
-                    Context& context)
+  IncrementalWriter(ArrivalLog& log, std::unique_ptr<Writer> fresh,
+                    std::unique_ptr<Writer> repeated, Context& context)
       : log_(log), fresh_(std::move(fresh)), repeated_(std::move(repeated)), context_(context) {}
 
   arrow::Status BeginSegment(int64_t number) override {
@@ -115,7 +115,8 @@ class FolderSink final : public Sink {
   arrow::Result<std::unique_ptr<Writer>> OpenWriter() override {
     if (!load_.arrivals) return staging_->writers().Open();
     return std::make_unique<IncrementalWriter>(*load_.arrivals, staging_->writers().Open(),
-                                               repeats_ ? repeats_->writers().Open() : nullptr, context_);
+                                               repeats_ ? repeats_->writers().Open() : nullptr,
+                                               context_);
   }
 
   arrow::Status Commit(std::span<const Receipt> /*receipts*/, const StagedCheck& check) override {
@@ -127,11 +128,13 @@ class FolderSink final : public Sink {
     Change change{NameParts(parts, load_.kind, load_.names, load_.kept), load_.removals};
     std::set<std::string> replaced;
     for (const Change::Addition& addition : change.additions) replaced.insert(addition.path);
-    std::erase_if(change.removals, [&](const std::string& path) { return replaced.contains(path); });
+    std::erase_if(change.removals,
+                  [&](const std::string& path) { return replaced.contains(path); });
     if (load_.arrivals) {
       ARROW_ASSIGN_OR_RAISE(const std::string state, load_.arrivals->Finish().Serialize());
       const std::string staged = "state";
-      ARROW_RETURN_NOT_OK(WriteWhole(*load_.folder.store, JoinPath(load_.folder / kWorkFolder, staged), state));
+      ARROW_RETURN_NOT_OK(
+          WriteWhole(*load_.folder.store, JoinPath(load_.folder / kWorkFolder, staged), state));
       change.additions.push_back({staged, std::string(kStateFile)});
     }
     ARROW_RETURN_NOT_OK(Publish(load_.folder, change, *load_.lock, context_));

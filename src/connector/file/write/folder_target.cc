@@ -35,7 +35,8 @@ arrow::Status CheckMode(const Job& job) {
         "--update-key alone, which adds the new rows, or --mode full-refresh");
   }
   if (!job.look_back.empty()) {
-    return UsageError("--look-back needs a database as the target: in files, rows would arrive twice");
+    return UsageError(
+        "--look-back needs a database as the target: in files, rows would arrive twice");
   }
   return arrow::Status::OK();
 }
@@ -52,8 +53,10 @@ class FolderTarget final : public Target {
         context_(context),
         mode_(context.job().mode),
         limit_(LimitOf(context.options())),
-        names_(context.options().Text(kPartNames) == "sling" ? PartNames::kSling : PartNames::kDated),
-        given_keys_(ParsePartitionKeys(context.options().List(kPartitionBy), names_ == PartNames::kSling)) {}
+        names_(context.options().Text(kPartNames) == "sling" ? PartNames::kSling
+                                                             : PartNames::kDated),
+        given_keys_(ParsePartitionKeys(context.options().List(kPartitionBy),
+                                       names_ == PartNames::kSling)) {}
 
   arrow::Status Open(bool dry_run) {
     if (!dry_run) {
@@ -86,7 +89,8 @@ class FolderTarget final : public Target {
   arrow::Result<std::shared_ptr<arrow::Scalar>> Watermark() override {
     const std::string& key = context_.job().update_key;
     ARROW_ASSIGN_OR_RAISE(state_, contents_.ReadState(key));
-    ARROW_ASSIGN_OR_RAISE(watermark_, state_ ? state_->watermark : contents_.FindWatermark(key, context_));
+    ARROW_ASSIGN_OR_RAISE(watermark_,
+                          state_ ? state_->watermark : contents_.FindWatermark(key, context_));
     return watermark_;
   }
 
@@ -104,9 +108,11 @@ class FolderTarget final : public Target {
     if (in_files.empty() && !in_paths.empty()) {
       return UsageError("--partition-by names every column, which leaves none for the files");
     }
-    ARROW_ASSIGN_OR_RAISE(const SchemaPtr file_schema,
-                          RecordRemovedColumns(arrow::schema(in_files, offered->metadata()), in_paths));
-    ARROW_ASSIGN_OR_RAISE(encoding_, kind_.format->encode({file_schema, kind_.compression}, context_));
+    ARROW_ASSIGN_OR_RAISE(
+        const SchemaPtr file_schema,
+        RecordRemovedColumns(arrow::schema(in_files, offered->metadata()), in_paths));
+    ARROW_ASSIGN_OR_RAISE(encoding_,
+                          kind_.format->encode({file_schema, kind_.compression}, context_));
 
     Landing landing = LandingOf(*encoding_, *kind_.format);
     for (const auto& [field, position] : in_paths) {
@@ -125,7 +131,7 @@ class FolderTarget final : public Target {
                     .schema = schema_,
                     .keys = keys_,
                     .limit = limit_,
-.names = names_,
+                    .names = names_,
                     .ordered = request.ordered,
                     .needs_part = !KeepsParts() || (contents_.parts().empty() && !state_)};
     if (mode_ == Mode::kIncremental) {
@@ -169,9 +175,10 @@ class FolderTarget final : public Target {
     if (!contents_.parts().empty()) return arrow::Status::OK();
     for (const PublishedFile& file : contents_.others()) {
       const Format* format = KindByName(file.path).format;
-      if (format == nullptr || format == kind_.format || !BaseName(file.path).starts_with("part")) continue;
-      return arrow::Status::Invalid(folder_.name(), " holds ", format->name, " parts, and this run would add ",
-                                    kind_.format->name, " parts. Give --format");
+      if (format == nullptr || format == kind_.format || !IsPartName(BaseName(file.path))) continue;
+      return arrow::Status::Invalid(folder_.name(), " holds ", format->name,
+                                    " parts, and this run would add ", kind_.format->name,
+                                    " parts. Give --format");
     }
     return arrow::Status::OK();
   }
@@ -181,9 +188,9 @@ class FolderTarget final : public Target {
     std::vector<std::string> names;
     for (const PartitionKey& key : keys_) names.push_back(key.name);
     if (names == contents_.PartitionNames()) return arrow::Status::OK();
-    return arrow::Status::Invalid(folder_.name(), " has ", DescribeLayout(contents_.PartitionNames()),
-                                  ", and this run has ", DescribeLayout(names),
-                                  ". Give the same --partition-by as before");
+    return arrow::Status::Invalid(
+        folder_.name(), " has ", DescribeLayout(contents_.PartitionNames()), ", and this run has ",
+        DescribeLayout(names), ". Give the same --partition-by as before");
   }
 
   void MentionSurvivors() const {
@@ -198,7 +205,9 @@ class FolderTarget final : public Target {
 
   // The stored hashes serve only while the source has all the columns that they cover.
   arrow::Result<Arrivals> EarlierArrivals() const {
-    const auto is_there = [&](const std::string& name) { return !schema_->GetAllFieldIndices(name).empty(); };
+    const auto is_there = [&](const std::string& name) {
+      return !schema_->GetAllFieldIndices(name).empty();
+    };
     if (state_ && std::ranges::all_of(state_->columns, is_there)) return *state_;
     return contents_.FindArrivals(context_.job().update_key, watermark_, *schema_, context_);
   }
@@ -230,9 +239,11 @@ bool AsksForFolder(const Options& options) {
          options.Number(kFileMaxBytes).value_or(0) > 0;
 }
 
-arrow::Result<std::unique_ptr<Target>> OpenFolderTarget(Place folder, bool dry_run, Context& context) {
+arrow::Result<std::unique_ptr<Target>> OpenFolderTarget(Place folder, bool dry_run,
+                                                        Context& context) {
   ARROW_RETURN_NOT_OK(CheckMode(context.job()));
-  ARROW_ASSIGN_OR_RAISE(const FileKind kind, KindToWrite(folder.path, &ParquetFormat(), context.options()));
+  ARROW_ASSIGN_OR_RAISE(const FileKind kind,
+                        KindToWrite(folder.path, &ParquetFormat(), context.options()));
   auto target = std::make_unique<FolderTarget>(std::move(folder), kind, context);
   ARROW_RETURN_NOT_OK(target->Open(dry_run));
   return target;

@@ -44,6 +44,10 @@ Pattern PatternOf(PartNames style, const Format* format, size_t parts) {
 
 }  // namespace
 
+bool IsPartName(std::string_view name) {
+  return name.starts_with("part-") || name.starts_with("part.") || name.starts_with("data_");
+}
+
 std::vector<Change::Addition> NameParts(std::vector<Part> parts, FileKind kind, PartNames style,
                                         std::span<const PublishedFile> kept) {
   const Pattern pattern = PatternOf(style, kind.format, parts.size());
@@ -52,7 +56,8 @@ std::vector<Change::Addition> NameParts(std::vector<Part> parts, FileKind kind, 
     std::string_view name = BaseName(file.path);
     if (!name.starts_with(pattern.prefix)) continue;
     name.remove_prefix(pattern.prefix.size());
-    const int64_t number = ParseInteger(name.substr(0, std::min<size_t>(name.find('.'), 18))).value_or(0);
+    const int64_t number =
+        ParseInteger(name.substr(0, std::min<size_t>(name.find('.'), 18))).value_or(0);
     next[Parent(file.path)] = std::max(next[Parent(file.path)], number + 1);
   }
 

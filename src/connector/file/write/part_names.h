@@ -15,6 +15,8 @@ enum class PartNames {
   kSling,  // part.01.0001.csv or data_001.parquet, numbered on from the parts that are kept.
 };
 
+bool IsPartName(std::string_view name);
+
 // Says where in the folder each staged part is to go. Within a partition, the order of the names
 // is that of the rows.
 std::vector<Change::Addition> NameParts(std::vector<Part> parts, FileKind kind, PartNames style,

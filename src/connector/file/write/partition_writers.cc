@@ -143,7 +143,8 @@ class PartitionWriters final : public Writers {
       const bool dropped = is_piece ? i + 1 == batch.num_columns() : IsInPath(keys_, i);
       if (!dropped) columns.push_back(batch.column_data(i));
     }
-    return arrow::RecordBatch::Make(maker_.encoding().schema(), batch.num_rows(), std::move(columns));
+    return arrow::RecordBatch::Make(maker_.encoding().schema(), batch.num_rows(),
+                                    std::move(columns));
   }
 
   std::optional<Pile> TakeRipePile() {
@@ -152,7 +153,8 @@ class PartitionWriters final : public Writers {
       const int64_t enough = ripe_bytes_ * ((partitions - i + kBuckets - 1) / kBuckets);
       if (buckets_[i].bytes < enough) continue;
       int64_t settled = 0;
-      for (const Piece& piece : buckets_[i].pieces) settled += piece.segment <= head_ ? piece.bytes : 0;
+      for (const Piece& piece : buckets_[i].pieces)
+        settled += piece.segment <= head_ ? piece.bytes : 0;
       if (settled >= enough) return TakeSettled(buckets_[i]);
     }
     return std::nullopt;
@@ -180,7 +182,8 @@ class PartitionWriters final : public Writers {
     ARROW_ASSIGN_OR_RAISE(auto smaller, Divide(std::move(pile), digit));
     for (Pile& next : smaller) {
       next.series = series;
-      if (!next.pieces.empty()) ARROW_RETURN_NOT_OK(WritePile(std::move(next), digit * kBuckets, builder));
+      if (!next.pieces.empty())
+        ARROW_RETURN_NOT_OK(WritePile(std::move(next), digit * kBuckets, builder));
     }
     return arrow::Status::OK();
   }
@@ -200,7 +203,8 @@ class PartitionWriters final : public Writers {
       }
       ARROW_ASSIGN_OR_RAISE(const auto joined, JoinArrays(std::exchange(numbers, {})));
       const auto partitions = std::static_pointer_cast<arrow::Int32Array>(joined);
-      ARROW_ASSIGN_OR_RAISE(auto pieces, sorter_.Sort(std::move(chunk), partitions, digit, allowance));
+      ARROW_ASSIGN_OR_RAISE(auto pieces,
+                            sorter_.Sort(std::move(chunk), partitions, digit, allowance));
       for (Piece& sorted : pieces) smaller[sorted.bucket].Add(std::move(sorted));
     }
     return smaller;

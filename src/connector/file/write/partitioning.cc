@@ -42,9 +42,9 @@ arrow::Status CheckType(const PartitionKey& key, const arrow::DataType& type) {
                               (type.id() == arrow::Type::DATE32 && !IsTimeOfDay(key.part));
   if (fits) return arrow::Status::OK();
   return UsageError("--partition-by: column " + Quote(key.column) + " is " + type.ToString() +
-                    (key.part == DatePart::kNone
-                         ? ", which cannot name a folder"
-                         : ", which has no " + PartName(key.part) + ". --columns can give it a type"));
+                    (key.part == DatePart::kNone ? ", which cannot name a folder"
+                                                 : ", which has no " + PartName(key.part) +
+                                                       ". --columns can give it a type"));
 }
 
 int64_t FloorDivide(int64_t value, int64_t divisor) {
@@ -81,17 +81,19 @@ ArrayPtr MapToIntegers(const arrow::Array& array, Function function) {
   const auto& values = static_cast<const Array&>(array);
   // The validity bits are shared, so the offset is too.
   std::vector<int64_t> mapped(values.offset() + values.length());
-  for (int64_t i = 0; i < values.length(); ++i) mapped[values.offset() + i] = function(values.Value(i));
-  return std::make_shared<arrow::Int64Array>(values.length(),
-                                             arrow::Buffer::FromVector(std::move(mapped)),
-                                             values.null_bitmap(), values.null_count(), values.offset());
+  for (int64_t i = 0; i < values.length(); ++i)
+    mapped[values.offset() + i] = function(values.Value(i));
+  return std::make_shared<arrow::Int64Array>(
+      values.length(), arrow::Buffer::FromVector(std::move(mapped)), values.null_bitmap(),
+      values.null_count(), values.offset());
 }
 
 // Instants are taken in UTC.
 ArrayPtr TakeDatePart(const ArrayPtr& values, DatePart part) {
   if (part == DatePart::kNone || values->type_id() == arrow::Type::NA) return values;
   if (values->type_id() == arrow::Type::DATE32) {
-    return MapToIntegers<arrow::Date32Array>(*values, [&](int64_t day) { return PartOfDay(day, part); });
+    return MapToIntegers<arrow::Date32Array>(*values,
+                                             [&](int64_t day) { return PartOfDay(day, part); });
   }
   const auto unit = static_cast<const arrow::TimestampType&>(*values->type()).unit();
   const int64_t per_minute = text::UnitsPerSecond(unit) * 60;
@@ -118,7 +120,8 @@ arrow::Result<Groups> GroupValues(ArrayPtr values) {
     ARROW_ASSIGN_OR_RAISE(values, arrow::MakeArrayOfNull(arrow::int8(), values->length()));
   } else if (arrow::is_floating(values->type_id())) {
     // By their bits, which keeps -0.0 from 0.0.
-    ARROW_ASSIGN_OR_RAISE(values, values->View(arrow::fixed_size_binary(values->type()->byte_width())));
+    ARROW_ASSIGN_OR_RAISE(values,
+                          values->View(arrow::fixed_size_binary(values->type()->byte_width())));
   }
   const arrow::compute::DictionaryEncodeOptions options(
       arrow::compute::DictionaryEncodeOptions::ENCODE);
@@ -141,11 +144,13 @@ arrow::Result<Groups> GroupPairs(const Groups& a, const Groups& b) {
 ArrayPtr SampleRows(const Groups& groups) {
   std::vector<int32_t> rows(groups.count);
   for (int32_t i = 0; i < groups.of_row->length(); ++i) rows[groups.of_row->Value(i)] = i;
-  return std::make_shared<arrow::Int32Array>(groups.count, arrow::Buffer::FromVector(std::move(rows)));
+  return std::make_shared<arrow::Int32Array>(groups.count,
+                                             arrow::Buffer::FromVector(std::move(rows)));
 }
 
 // Adds the folder of each value to the path at its position.
-arrow::Status AppendFolders(const PartitionKey& key, ArrayPtr values, std::vector<std::string>& paths) {
+arrow::Status AppendFolders(const PartitionKey& key, ArrayPtr values,
+                            std::vector<std::string>& paths) {
   if (key.part == DatePart::kDate || key.part == DatePart::kYearMonth) {
     ARROW_ASSIGN_OR_RAISE(values, CastExactly(values, arrow::int32(), key.column));
     ARROW_ASSIGN_OR_RAISE(values, values->View(arrow::date32()));
@@ -156,8 +161,8 @@ arrow::Status AppendFolders(const PartitionKey& key, ArrayPtr values, std::vecto
     std::string text = texts.GetString(i);
     if (key.padded && text.size() == 1) text.insert(0, 1, '0');
     if (key.part == DatePart::kYearMonth) text = text.substr(0, text.rfind('-'));
-    const std::string folder =
-        PartitionFolder(key.name, texts.IsValid(i) ? std::optional<std::string_view>(text) : std::nullopt);
+    const std::string folder = PartitionFolder(
+        key.name, texts.IsValid(i) ? std::optional<std::string_view>(text) : std::nullopt);
     if (folder.size() > NAME_MAX) {
       return Refusal(key.column, text, "makes a folder name of more than 255 bytes",
                      "Choose another column for --partition-by");
@@ -176,7 +181,8 @@ std::vector<PartitionKey> ParsePartitionKeys(std::span<const std::string> entrie
     const size_t open = entry.find('(');
     if (open == 0 || open == std::string::npos || !entry.ends_with(')')) continue;
     const auto part = std::ranges::find(kPartNames, Lower(entry.substr(0, open)));
-    const auto inside = SplitList(std::string_view(entry).substr(open + 1, entry.size() - open - 2));
+    const auto inside =
+        SplitList(std::string_view(entry).substr(open + 1, entry.size() - open - 2));
     if (part == kPartNames.end() || inside.size() != 1) continue;
     key = {inside[0], static_cast<DatePart>(part - kPartNames.begin()), padded};
   }
@@ -210,7 +216,8 @@ arrow::Result<std::shared_ptr<arrow::Int32Array>> PartitionIndex::Assign(
     arrow::ArrayVector pieces;
     for (const auto& batch : batches) pieces.push_back(batch->column(key.index));
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr column, JoinArrays(pieces));
-    ARROW_ASSIGN_OR_RAISE(const Groups own, GroupValues(values.emplace_back(TakeDatePart(column, key.part))));
+    ARROW_ASSIGN_OR_RAISE(const Groups own,
+                          GroupValues(values.emplace_back(TakeDatePart(column, key.part))));
     ARROW_ASSIGN_OR_RAISE(groups, groups.of_row ? GroupPairs(groups, own) : own);
   }
 
