@@ -77,7 +77,9 @@ def test_X2_a_query_that_fails_late_changes_nothing(bowshot, tmp_path, pg):
     for target, options in [("out/t.parquet", []), ("out/parts/", ["--file-max-rows", 1000])]:
         bowshot.copy("old.parquet", target)
         before = tree(tmp_path / "out")
-        message = bowshot.refused(pg.url, target, "--query", query, "--mode", "full-refresh", *options)
+        message = bowshot.refused(
+            pg.url, target, "--query", query, "--mode", "full-refresh", *options
+        )
         assert "division by zero" in message
         assert tree(tmp_path / "out") == before
 
@@ -108,7 +110,9 @@ def test_a_folder_takes_one_run_at_a_time(bowshot, tmp_path, fault):
     assert column(tmp_path / "out", "n") == NEW
 
 
-@pytest.mark.parametrize("journal", ["bowshot journal 2\nend\n", "bowshot journal 1\nremove ..%2Fold.parquet\nend\n"])
+@pytest.mark.parametrize(
+    "journal", ["bowshot journal 2\nend\n", "bowshot journal 1\nremove ..%2Fold.parquet\nend\n"]
+)
 def test_a_journal_that_is_not_ours_is_not_followed(bowshot, tmp_path, journal):
     (tmp_path / "out/.bowshot").mkdir(parents=True)
     (tmp_path / "out/.bowshot/journal").write_text(journal)

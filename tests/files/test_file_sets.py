@@ -21,7 +21,9 @@ def test_F7_files_unite_by_name(bowshot, tmp_path):
 
 def test_F7_one_file_among_hundreds_may_differ(bowshot, tmp_path):
     for number in range(100):
-        columns = {"n": pa.array([number, number], pa.int8())} | ({"s": ["x", "y"]} if number == 90 else {})
+        columns = {"n": pa.array([number, number], pa.int8())} | (
+            {"s": ["x", "y"]} if number == 90 else {}
+        )
         pq.write_table(pa.table(columns), tmp_path / f"{number:02}.parquet", row_group_size=1)
     table = read(bowshot, "*.parquet", "--where", "n >= 80")
     assert table["n"].to_pylist() == sorted([*range(80, 100)] * 2)
@@ -32,7 +34,9 @@ def test_F7_one_file_among_hundreds_may_differ(bowshot, tmp_path):
     rng = random.Random(7)
     for _ in range(5):
         end = len(whole) - 8 - rng.randrange(20, footer)
-        (tmp_path / "99.parquet").write_bytes(whole[:end].ljust(len(whole) - 8, b"\xfc") + whole[-8:])
+        (tmp_path / "99.parquet").write_bytes(
+            whole[:end].ljust(len(whole) - 8, b"\xfc") + whole[-8:]
+        )
         assert "99.parquet" in bowshot.refused("*.parquet", "out.csv")
 
 

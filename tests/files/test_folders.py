@@ -115,7 +115,9 @@ def test_ten_thousand_partitions_get_one_file_each(bowshot, tmp_path, memory_fol
 
 def test_large_partitions_are_written_along_the_way_and_in_order(bowshot, tmp_path):
     rows = 400_000
-    table = pa.table({"k": np.arange(rows) % 2, "n": np.arange(rows), "t": pa.repeat("x" * 400, rows)})
+    table = pa.table(
+        {"k": np.arange(rows) % 2, "n": np.arange(rows), "t": pa.repeat("x" * 400, rows)}
+    )
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=20_000)
     bowshot.copy("in.parquet", "out/", "--partition-by", "k", "--threads", 2, "--memory", "16MiB")
     assert len(parts(tmp_path / "out/k=1")) == 2
@@ -158,7 +160,12 @@ def test_only_a_mode_touches_a_folder_and_only_its_own_files(bowshot, tmp_path):
     assert tree(out) == before
 
     bowshot.copy("in.parquet", "out", "--mode", "full-refresh", "--partition-by", "k")
-    assert sorted(path.name for path in out.iterdir()) == ["_SUCCESS", "archive", "k=a", "notes.csv"]
+    assert sorted(path.name for path in out.iterdir()) == [
+        "_SUCCESS",
+        "archive",
+        "k=a",
+        "notes.csv",
+    ]
     assert column(out, "n") == [-1, 1]
 
 
@@ -169,7 +176,9 @@ def test_appended_parts_keep_the_types_of_the_folder(bowshot, tmp_path):
     for source in ("first.parquet", "second.csv"):
         bowshot.copy(source, "out/", "--mode", "append")
     assert '"n"' in bowshot.refused("misfit.parquet", "out/", "--mode", "append")
-    assert "--format" in bowshot.refused("first.parquet", "out/", "--mode", "append", "--format", "csv")
+    assert "--format" in bowshot.refused(
+        "first.parquet", "out/", "--mode", "append", "--format", "csv"
+    )
     assert pq.read_table(tmp_path / "out").to_pydict() == {"n": [2**40, None], "code": ["a", "12"]}
 
 

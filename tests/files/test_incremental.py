@@ -73,4 +73,6 @@ def test_the_state_outlives_parts_that_were_moved_away(bowshot, tmp_path):
     assert column(tmp_path / "out", "id") == [2]
 
     (tmp_path / "out/.bowshot-state").write_text("damaged")
-    assert ".bowshot-state: the state is damaged" in bowshot.refused("in.parquet", "out/", *INCREMENTAL)
+    assert ".bowshot-state: the state is damaged" in bowshot.refused(
+        "in.parquet", "out/", *INCREMENTAL
+    )

@@ -132,10 +132,14 @@ def test_X2_the_next_run_clears_what_a_stopped_one_left(bowshot, bucket, large, 
 @pytest.mark.parametrize("failing", ["partNumber=2", "partNumber=3", "POST"])
 def test_no_upload_stays_open_when_the_server_refuses_a_step(bowshot, bucket, large, failing):
     def refuse(request):
-        return 403 if "uploadId" in request.path and failing in request.method + request.path else None
+        return (
+            403 if "uploadId" in request.path and failing in request.method + request.path else None
+        )
 
     bucket.proxy.spoil = refuse
-    assert f"cannot write {bucket.url('t.parquet')}" in bowshot.refused(large, bucket.url("t.parquet"))
+    assert f"cannot write {bucket.url('t.parquet')}" in bowshot.refused(
+        large, bucket.url("t.parquet")
+    )
     assert bucket.keys() == bucket.open_uploads() == []
 
 
@@ -143,7 +147,9 @@ def test_no_upload_stays_open_when_the_server_refuses_a_step(bowshot, bucket, la
 def test_a_change_that_was_committed_is_finished_by_the_next_run(bowshot, bucket):
     folder = bucket.url("t/")
     bowshot.copy("small.parquet", folder, "--where", "n = 1")
-    bucket.proxy.spoil = lambda request: request.method == "DELETE" and "/part-" in request.path and 403
+    bucket.proxy.spoil = lambda request: (
+        request.method == "DELETE" and "/part-" in request.path and 403
+    )
     assert "the next run" in bowshot.refused("small.parquet", folder, "--mode", "full-refresh")
     assert "t/_SUCCESS" not in bucket.keys()
     assert read(bowshot, folder).equals(SMALL)

@@ -29,7 +29,11 @@ def source(tmp_path):
 def test_the_name_tells_the_format_and_so_do_the_first_bytes(bowshot, tmp_path, name):
     report = bowshot.copy("in.parquet", name, "--verify")
     content = (tmp_path / name).read_bytes()
-    assert report["counts"] == {"bytes written": len(content), "files written": 1, "rows verified": 2}
+    assert report["counts"] == {
+        "bytes written": len(content),
+        "files written": 1,
+        "rows verified": 2,
+    }
     assert read(bowshot, name).to_pylist() == ROWS
 
     bowshot.copy("-", "piped.parquet", stdin=content)

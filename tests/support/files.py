@@ -24,7 +24,9 @@ def parts(folder, extension="parquet"):
 
 def column(folder, name):
     """Returns the values of a column in the Parquet files of a folder, in their order."""
-    return [value for part in parts(folder) for value in pq.ParquetFile(part).read()[name].to_pylist()]
+    return [
+        value for part in parts(folder) for value in pq.ParquetFile(part).read()[name].to_pylist()
+    ]
 
 
 def read(bowshot, source, *options):

@@ -47,7 +47,9 @@ class _Forwarder(http.server.BaseHTTPRequestHandler):
             self.answer(status, [], b"")
             return
         headers = {k: v for k, v in self.headers.items() if k.lower() != "expect"}
-        status, headers, content = _exchange(self.server.port, self.command, self.path, headers, body)
+        status, headers, content = _exchange(
+            self.server.port, self.command, self.path, headers, body
+        )
         request.answer_bytes = len(content)
         self.answer(status, headers, content)
 
