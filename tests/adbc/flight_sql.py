@@ -61,7 +61,9 @@ class Server(flight.FlightServerBase):
         name, command = command_of(message)
         if name != "CommandStatementQuery" and name not in CATALOG:
             raise NotImplementedError(name)
-        table = self.database.cursor().sql(CATALOG.get(name) or command[1].decode()).to_arrow_table()
+        table = (
+            self.database.cursor().sql(CATALOG.get(name) or command[1].decode()).to_arrow_table()
+        )
         required = NOT_NULL.get(name, [])
         return table.cast(pa.schema(f.with_nullable(f.name not in required) for f in table.schema))
 

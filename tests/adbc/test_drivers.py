@@ -115,7 +115,9 @@ def test_T1_a_longer_fraction_after_the_sample_widens_the_column(pg, export):
         ("'{{p,q},{r,s}}'::text[]", "{{p,q},{r,s}}"),
     ],
 )
-def test_T3_T7_T11_what_the_postgres_driver_would_garble_is_refused(bowshot, pg, export, value, text):
+def test_T3_T7_T11_what_the_postgres_driver_would_garble_is_refused(
+    bowshot, pg, export, value, text
+):
     url, query = through_driver(pg.url), f"select {value} v"
 
     assert 'column "v"' in bowshot.refused(url, "out.parquet", "--query", query)
@@ -190,7 +192,9 @@ def test_flight_sql_is_a_target_of_what_needs_no_transaction(bowshot, flight, tm
     flight.ingests = lane == "auto"
     row = {"n": 2**64 - 1, "d": Decimal("1.25"), "s": "it's", "day": dt.date(2024, 2, 29)}
     types = [pa.uint64(), pa.decimal128(3, 2), pa.string(), pa.date32()]
-    pq.write_table(pa.Table.from_pylist([row], pa.schema(zip(row, types, strict=True))), tmp_path / "t.parquet")
+    pq.write_table(
+        pa.Table.from_pylist([row], pa.schema(zip(row, types, strict=True))), tmp_path / "t.parquet"
+    )
     arguments = ["t.parquet", flight.url, "--lane", lane]
 
     bowshot.copy(*arguments, "--verify")

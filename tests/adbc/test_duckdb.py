@@ -50,13 +50,19 @@ OWN_TYPES = {
 @LANES
 def test_T7_a_copy_within_duckdb_keeps_its_own_types(bowshot, duck, lane):
     declared = ", ".join(f"c{i} {name}" for i, name in enumerate(OWN_TYPES))
-    duck.execute(f"create table a({declared}); insert into a values ({', '.join(OWN_TYPES.values())}); insert into a default values")
+    duck.execute(
+        f"create table a({declared}); insert into a values ({', '.join(OWN_TYPES.values())}); insert into a default values"
+    )
 
     bowshot.copy(duck.url, duck.url, "--table", "a", "--into", "b", "--lane", lane)
-    bowshot.copy(duck.url, duck.url, "--table", "a", "--into", "b", "--lane", lane, "--mode", "append")
+    bowshot.copy(
+        duck.url, duck.url, "--table", "a", "--into", "b", "--lane", lane, "--mode", "append"
+    )
 
     assert duck.types("b") == duck.types("a")
-    assert duck.rows("select columns(*)::varchar from b") == 2 * duck.rows("select columns(*)::varchar from a")
+    assert duck.rows("select columns(*)::varchar from b") == 2 * duck.rows(
+        "select columns(*)::varchar from a"
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,7 +88,9 @@ def test_a_hugeint_has_38_digits_unless_it_needs_more(export):
 
 
 def test_a_table_is_read_in_parts_and_in_order(bowshot, duck, export):
-    duck.execute("create table t as from range(400000) t(i); delete from t where i between 5 and 200000")
+    duck.execute(
+        "create table t as from range(400000) t(i); delete from t where i between 5 and 200000"
+    )
     arguments = ["--table", "t", "--where", "i % 7 = 0", "--threads", "3"]
 
     assert len(bowshot.plan(duck.url, "out.parquet", *arguments)["splits"]) > 1
@@ -130,7 +138,12 @@ def test_a_label_from_a_file_is_not_trusted(bowshot, duck, tmp_path):
 
 
 def test_only_a_load_that_succeeds_leaves_a_file(bowshot, tmp_path):
-    failing = ["--query", "select if(i = 9000, error('boom'), i) from range(9999) t(i)", "--into", "t"]
+    failing = [
+        "--query",
+        "select if(i = 9000, error('boom'), i) from range(9999) t(i)",
+        "--into",
+        "t",
+    ]
 
     bowshot.plan("duckdb://", "new.duckdb", *failing)
     bowshot.refused("duckdb://", "new.duckdb", *failing)

@@ -30,7 +30,9 @@ class Column:
     canonical: Callable = lambda value: value
 
     def type_in(self, kind):
-        names = dict(zip(["postgres", "mysql", "sqlite", "duckdb"], self.declared.split("|"), strict=True))
+        names = dict(
+            zip(["postgres", "mysql", "sqlite", "duckdb"], self.declared.split("|"), strict=True)
+        )
         return names.get(kind, str(self.arrow))
 
     def values(self):
@@ -124,7 +126,13 @@ MOMENTS = [FIRST, LAST, EPOCH, EPOCH - MICRO, dt.datetime(1582, 10, 10), dt.date
 LONGEST = dt.timedelta(hours=838, minutes=59, seconds=59)
 
 COLUMNS = [
-    Column("bool", pa.bool_(), "boolean|boolean|boolean|boolean", [True, False], lambda r: r.random() < 0.5),
+    Column(
+        "bool",
+        pa.bool_(),
+        "boolean|boolean|boolean|boolean",
+        [True, False],
+        lambda r: r.random() < 0.5,
+    ),
     integers("int8", pa.int8(), "smallint|tinyint|tinyint|tinyint"),
     integers("int16", pa.int16(), "smallint|smallint|smallint|smallint"),
     integers("int32", pa.int32(), "integer|int|int|integer"),
@@ -145,7 +153,14 @@ COLUMNS = [
         "float64",
         pa.float64(),
         "float8|double|real|double",
-        [1.7976931348623157e308, -1.7976931348623157e308, 5e-324, 2.2250738585072014e-308, 0.1, 0.0],
+        [
+            1.7976931348623157e308,
+            -1.7976931348623157e308,
+            5e-324,
+            2.2250738585072014e-308,
+            0.1,
+            0.0,
+        ],
         lambda r: r.uniform(-1, 1) * 10.0 ** r.randint(-300, 300),
     ),
     Column(

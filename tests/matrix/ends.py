@@ -91,10 +91,16 @@ def write(place, columns, values):
 def read(place, table="t", key="id"):
     """Maps the name of each column to its values, in the order of the key."""
     if place.kind == "parquet":
-        return pq.read_table(place.url).sort_by([(name, "ascending") for name in key.split(",")]).to_pydict()
+        return (
+            pq.read_table(place.url)
+            .sort_by([(name, "ascending") for name in key.split(",")])
+            .to_pydict()
+        )
     types = place.types(f'"{table}"' if place.kind == "postgres" else table)
     # MySQL prints only six digits of a FLOAT.
-    names = [f'"{n}"' + " * 1e0" * (place.kind == "mysql" and t == "float") for n, t in types.items()]
+    names = [
+        f'"{n}"' + " * 1e0" * (place.kind == "mysql" and t == "float") for n, t in types.items()
+    ]
     order = ", ".join(f'"{name}"' for name in key.split(","))
     select = f'select {", ".join(names)} from "{table}" order by {order}'
     if place.kind == "duckdb":

@@ -59,7 +59,9 @@ def filled(request, tmp_path_factory, values):
             if kind in places:
                 return places[kind]
             if kind in ("postgres", "mysql"):
-                module, server = (postgres, "pg_server") if kind == "postgres" else (mysql, "my_server")
+                module, server = (
+                    (postgres, "pg_server") if kind == "postgres" else (mysql, "my_server")
+                )
                 place = stack.enter_context(module.fresh_database(request.getfixturevalue(server)))
                 place.kind = kind
             else:
@@ -73,7 +75,9 @@ def filled(request, tmp_path_factory, values):
 
 @pytest.fixture
 def empty(open_database, tmp_path):
-    return lambda kind: ends.Parquet(tmp_path / "t.parquet") if kind == "parquet" else open_database(kind)
+    return lambda kind: (
+        ends.Parquet(tmp_path / "t.parquet") if kind == "parquet" else open_database(kind)
+    )
 
 
 @pytest.mark.parametrize("lane", ["auto", "off"])
@@ -132,7 +136,9 @@ def test_the_manual_names_the_types_that_are_created(bowshot, filled, empty, kin
     assert place.types("t") == named
 
 
-def test_chinook_goes_through_every_database_unchanged(bowshot, shared_data, open_database, tmp_path):
+def test_chinook_goes_through_every_database_unchanged(
+    bowshot, shared_data, open_database, tmp_path
+):
     original = Sqlite(shutil.copy(shared_data / "chinook/Chinook_Sqlite.sqlite", tmp_path))
     chain = [original, *map(open_database, ["postgres", "mysql", "duckdb"])]
     assert len(original.tables()) == 11
@@ -142,7 +148,9 @@ def test_chinook_goes_through_every_database_unchanged(bowshot, shared_data, ope
         for source, target in itertools.pairwise([*chain, last]):
             bowshot.copy(source.url, target.url, "--table", table)
 
-        key = original.value("select group_concat(name) from pragma_table_info(?) where pk", [table])
+        key = original.value(
+            "select group_concat(name) from pragma_table_info(?) where pk", [table]
+        )
         want, found = ends.read(original, table, key), ends.read(last, table, key)
         for name, declared in original.types(table).items():
             if declared.startswith("NUMERIC"):

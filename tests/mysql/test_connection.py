@@ -112,7 +112,9 @@ def test_a_file_that_the_server_names_is_never_sent(bowshot, my, tmp_path):
     asked = b"\xfb" + bytes(tmp_path / "private")
 
     def ask_for_the_file(reply, request):
-        return len(asked).to_bytes(3, "little") + b"\1" + asked if b"SET NAMES" in request else reply
+        return (
+            len(asked).to_bytes(3, "little") + b"\1" + asked if b"SET NAMES" in request else reply
+        )
 
     with relay(my, ask_for_the_file) as (url, requests):
         bowshot.refused(f"{url}?ssl-mode=DISABLED", "-", "--query", "select 1")
@@ -150,7 +152,9 @@ def test_an_interrupt_ends_a_query_on_the_server_too(bowshot, my):
     wait_until(lambda: not running(my, query))
 
 
-@pytest.mark.parametrize(("mode", "waiting"), [("append", "LOAD DATA%"), ("full-refresh", "RENAME%")])
+@pytest.mark.parametrize(
+    ("mode", "waiting"), [("append", "LOAD DATA%"), ("full-refresh", "RENAME%")]
+)
 def test_an_interrupt_ends_a_load_that_waits_for_a_lock(bowshot, my, mode, waiting):
     my.execute("create table t(v bigint primary key)")
     with my.connect() as other:

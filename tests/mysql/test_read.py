@@ -16,7 +16,9 @@ def export(bowshot, my, tmp_path):
     """Copies to Parquet, and returns the table. The report is left in `export.report`."""
 
     def run(*arguments, **options):
-        run.report = bowshot.copy(my.url, "out.parquet", *(arguments or ["--table", "t"]), **options)
+        run.report = bowshot.copy(
+            my.url, "out.parquet", *(arguments or ["--table", "t"]), **options
+        )
         return pq.read_table(tmp_path / "out.parquet")
 
     return run
@@ -59,7 +61,9 @@ TYPES = {
 def test_T2_T14_T16_T17_each_type_is_read_exactly(my, export, lane):
     declared = ", ".join(f'"{name}" {case[0]}' for name, case in TYPES.items())
     literals = ", ".join(case[1] for case in TYPES.values())
-    my.execute(f"create table t({declared}); insert into t values ({literals}); insert into t values ()")
+    my.execute(
+        f"create table t({declared}); insert into t values ({literals}); insert into t values ()"
+    )
 
     for source in (["--table", "t"], ["--query", "select * from t"]):
         table = export(*source, "--lane", lane)
@@ -90,7 +94,9 @@ def test_T9_instants_do_not_depend_on_any_zone(my, export, lane):
 
 
 def test_T14_unsigned_integers_get_wider_types_in_postgres(bowshot, my, pg):
-    my.execute(f"create table t(a int unsigned, b bigint unsigned); insert into t values ({2**32 - 1}, {2**64 - 1})")
+    my.execute(
+        f"create table t(a int unsigned, b bigint unsigned); insert into t values ({2**32 - 1}, {2**64 - 1})"
+    )
 
     bowshot.copy(my.url, pg.url, "--table", "t")
 
@@ -124,13 +130,20 @@ def test_text_that_is_not_utf8_is_refused_or_read_as_bytes(bowshot, my, export):
     my.execute("create table t(s text charset ucs2); insert into t values ('a'), (0x0062d800)")
 
     assert "not valid UTF-8" in bowshot.refused(my.url, "out.parquet", "--table", "t")
-    assert export("--table", "t", "--columns", "s:binary")["s"].to_pylist() == [b"\0a", b"\0b\xd8\0"]
+    assert export("--table", "t", "--columns", "s:binary")["s"].to_pylist() == [
+        b"\0a",
+        b"\0b\xd8\0",
+    ]
 
 
 def test_N4_names_are_quoted_and_conditions_pushed_down(my, export):
-    my.execute('create table "Order Lines"("select" int, "a`b" int); insert into "Order Lines" values (1,2),(3,4),(5,6)')
+    my.execute(
+        'create table "Order Lines"("select" int, "a`b" int); insert into "Order Lines" values (1,2),(3,4),(5,6)'
+    )
 
-    table = export("--table", "order lines", "--select", "a`b", "--where", "`select` > 1", "--limit", "1")
+    table = export(
+        "--table", "order lines", "--select", "a`b", "--where", "`select` > 1", "--limit", "1"
+    )
 
     assert table.to_pylist() == [{"a`b": 4}]
 
@@ -163,7 +176,9 @@ def test_splits_share_one_snapshot_while_others_write(my, export):
     def move_between_ends():
         with my.connect(autocommit=True) as writer:
             while not done.is_set():
-                writer.cursor().execute("update t set v = v + if(id = 0, 1, -1) where id in (0, 59999)")
+                writer.cursor().execute(
+                    "update t set v = v + if(id = 0, 1, -1) where id in (0, 59999)"
+                )
 
     thread = threading.Thread(target=move_between_ends)
     thread.start()
@@ -194,7 +209,9 @@ def test_X4_memory_does_not_grow_with_the_rows(bowshot, my):
     query = "select a.id, b.id n, 'some text to carry' s from t a, t b where b.id < {}"
 
     small, large = (
-        bowshot.peak_memory(my.url, "out.parquet", "--query", query.format(copies), "--memory", "16MB")
+        bowshot.peak_memory(
+            my.url, "out.parquet", "--query", query.format(copies), "--memory", "16MB"
+        )
         for copies in (10, 100)
     )
 

@@ -152,7 +152,10 @@ arrow::Result<sql::Table> Vendor::Describe(Connection& connection,
   table.name.name = found[0].name;
   if (!name.schema.empty()) table.name.schema = found[0].schema;
   const auto schema = ResultSchema(connection, "SELECT * FROM " + dialect_.Quote(table.name));
-  if (!schema.ok() && name.schema.empty()) return sql::Table{.name = name};  // It is elsewhere.
+  // Where the driver does not tell the current schema, the table that it listed may be in another.
+  const bool may_be_elsewhere =
+      name.schema.empty() && connection.Option(ADBC_CONNECTION_OPTION_CURRENT_DB_SCHEMA).empty();
+  if (!schema.ok() && may_be_elsewhere) return sql::Table{.name = name};
   ARROW_RETURN_NOT_OK(schema);
   table.exists = true;
   for (const auto& field : (*schema)->fields()) {

@@ -128,7 +128,8 @@ class Postgres final : public Vendor {
       if (const auto index = FindColumn(held, given->name())) {
         // The driver does not tell the size of the numerics in an array.
         const std::string& name = table.columns[*index].type_name;
-        const bool sized = name.starts_with("numeric(") && output.field->type()->id() == arrow::Type::LIST;
+        const bool sized =
+            name.starts_with("numeric(") && output.field->type()->id() == arrow::Type::LIST;
         output.field = sized ? held[*index] : held[*index]->WithType(output.field->type());
       }
     }
