@@ -79,7 +79,8 @@ def test_X3_secrets_are_not_printed(bowshot, pg):
 @LANES
 def test_T1_postgres_labels_become_types(pg, export, lane):
     query = (
-        "select 1.5::numeric(6,2) sized, 0.142857142857142857142857 open, repeat('9', 80)::numeric huge,"
+        "select 1.5::numeric(6,2) sized, 0.142857142857142857142857 open,"
+        " repeat('9', 80)::numeric huge,"
         " '{}'::jsonb j, '00000000-0000-0000-0000-000000000001'::uuid u, '::1'::inet address,"
         " 4000000000::oid id, array[1.5]::numeric(3,1)[] numbers"
     )
@@ -151,7 +152,8 @@ def test_T20_R5_sqlite_values_are_not_bent_to_the_first_rows(sqlite, export):
 
     sqlite.execute(
         "with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)"
-        " insert into t(v) select i from n; insert into t values (9007199254740993, 'x', 0.1), (2.5, '', 1)"
+        " insert into t(v) select i from n;"
+        " insert into t values (9007199254740993, 'x', 0.1), (2.5, '', 1)"
     )
     assert export(url, "--table", "t").slice(20000).to_pydict() == {
         "v": ["9007199254740993", "2.5"],

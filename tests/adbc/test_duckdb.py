@@ -51,7 +51,8 @@ OWN_TYPES = {
 def test_T7_a_copy_within_duckdb_keeps_its_own_types(bowshot, duck, lane):
     declared = ", ".join(f"c{i} {name}" for i, name in enumerate(OWN_TYPES))
     duck.execute(
-        f"create table a({declared}); insert into a values ({', '.join(OWN_TYPES.values())}); insert into a default values"
+        f"create table a({declared}); insert into a values ({', '.join(OWN_TYPES.values())});"
+        " insert into a default values"
     )
 
     bowshot.copy(duck.url, duck.url, "--table", "a", "--into", "b", "--lane", lane)

@@ -26,7 +26,8 @@ def at_port(my, listener):
 
 def running(my, pattern):
     return my.value(
-        "select count(*) from information_schema.processlist where id <> connection_id() and info like %s",
+        "select count(*) from information_schema.processlist"
+        " where id <> connection_id() and info like %s",
         [pattern],
     )
 

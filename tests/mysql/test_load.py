@@ -92,7 +92,10 @@ def test_a_label_from_a_file_is_not_trusted(bowshot, my, source):
 
     bowshot.copy(source(table), my.url)
 
-    described = "select column_name, column_default from information_schema.columns where table_schema = database()"
+    described = (
+        "select column_name, column_default from information_schema.columns"
+        " where table_schema = database()"
+    )
     assert my.rows(described) == [("v", None)]
 
 
@@ -114,7 +117,8 @@ def test_a_refresh_keeps_triggers_and_foreign_keys(bowshot, my, source):
     my.execute(
         "create table parent(id bigint primary key); insert into parent values (1);"
         " create table t(v bigint, foreign key (v) references parent(id));"
-        " create table u(v bigint); create trigger twice before insert on u for each row set new.v = 2"
+        " create table u(v bigint);"
+        " create trigger twice before insert on u for each row set new.v = 2"
     )
 
     bowshot.copy(source({"v": [1]}), my.url, "--into", "u", "--mode", "full-refresh")

@@ -27,7 +27,8 @@ def export(bowshot, my, tmp_path):
 def fill(my, rows):
     my.execute(
         "create table t(id bigint primary key, v int not null);"
-        " insert into t with recursive n(i) as (select 0 union all select i + 1 from n where i < 999)"
+        " insert into t with recursive n(i) as (select 0 union all select i + 1 from n"
+        " where i < 999)"
         f" select a.i * 1000 + b.i, 0 from n a, n b where a.i < {rows // 1000}"
     )
 
@@ -95,7 +96,8 @@ def test_T9_instants_do_not_depend_on_any_zone(my, export, lane):
 
 def test_T14_unsigned_integers_get_wider_types_in_postgres(bowshot, my, pg):
     my.execute(
-        f"create table t(a int unsigned, b bigint unsigned); insert into t values ({2**32 - 1}, {2**64 - 1})"
+        "create table t(a int unsigned, b bigint unsigned);"
+        f" insert into t values ({2**32 - 1}, {2**64 - 1})"
     )
 
     bowshot.copy(my.url, pg.url, "--table", "t")
@@ -138,7 +140,8 @@ def test_text_that_is_not_utf8_is_refused_or_read_as_bytes(bowshot, my, export):
 
 def test_N4_names_are_quoted_and_conditions_pushed_down(my, export):
     my.execute(
-        'create table "Order Lines"("select" int, "a`b" int); insert into "Order Lines" values (1,2),(3,4),(5,6)'
+        'create table "Order Lines"("select" int, "a`b" int);'
+        ' insert into "Order Lines" values (1,2),(3,4),(5,6)'
     )
 
     table = export(

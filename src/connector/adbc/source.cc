@@ -100,6 +100,7 @@ class DriverSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(
         auto rows, ReadOutputs(vendor_, std::move(connection), split.token, outputs_, lane_));
     std::vector<bool> guessed;
+    guessed.reserve(outputs_.size());
     for (const Output& output : outputs_) guessed.push_back(output.guessed);
     return sql::Conform(std::move(rows), schema(), std::move(guessed));
   }

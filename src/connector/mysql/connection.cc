@@ -127,7 +127,7 @@ arrow::Result<int64_t> Connection::Execute(std::string_view statement) {
 
 arrow::Status Connection::Commit() {
   if (Run(handle_.get(), "COMMIT")) return arrow::Status::OK();
-  const arrow::Status error = LastError();
+  arrow::Status error = LastError();
   if (!lost_) return error;
   return arrow::Status::IOError("it is not known whether the load was committed: ",
                                 error.message());

@@ -189,7 +189,7 @@ std::string TextLiteral(std::string_view text) {
 }
 
 arrow::Result<std::shared_ptr<arrow::Array>> Printable(const arrow::Array& values) {
-  const std::shared_ptr<arrow::Array> array = arrow::MakeArray(values.data());
+  std::shared_ptr<arrow::Array> array = arrow::MakeArray(values.data());
   if (IsJson(*values.type())) return static_cast<const arrow::ExtensionArray&>(*array).storage();
   switch (values.type_id()) {
     case Type::BOOL:

@@ -218,7 +218,7 @@ arrow::Status RowDecoder::Append(std::string_view packet) {
       AppendNull(column);
     } else if (column.store == Store::kFixed) {
       if (std::ssize(packet) < column.width) return Malformed();
-      AppendFixed(packet.data(), column.width, column.values);
+      AppendFixed(&packet.front(), column.width, column.values);
       packet.remove_prefix(column.width);
     } else if (!TakeSized(packet, value)) {
       return Malformed();

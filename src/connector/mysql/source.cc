@@ -205,6 +205,7 @@ class MySqlSource final : public Source {
 
   std::vector<bool> Guessed() const {
     std::vector<bool> guessed;
+    guessed.reserve(outputs_.size());
     for (const Output& output : outputs_) guessed.push_back(output.wider != nullptr);
     return guessed;
   }
@@ -218,7 +219,7 @@ class MySqlSource final : public Source {
       // The text of a FLOAT has only six digits, and that of a DOUBLE(M,D) only D decimals.
       const bool rounded = protocol_ == Protocol::kText && output.type.family == Family::kFloat;
       const std::string expression = rounded ? name + " * 1e0" : output.expression;
-      list.push_back(expression.empty() ? name : expression + " AS " + name);
+      list.push_back(expression.empty() ? name : Join(std::vector{expression, name}, " AS "));
       plain = plain && expression.empty();
     }
     return plain ? std::vector<std::string>() : list;
@@ -261,12 +262,14 @@ class MySqlSource final : public Source {
     std::vector<std::string> ranges;
     if (rows.empty()) return ranges;
     cuts.assign(rows[0].begin(), std::unique(rows[0].begin(), rows[0].end()));
-    std::string lower;
-    for (const std::string& cut : cuts) {
-      ranges.push_back(Join(std::vector{lower + (lower.empty() ? "" : " AND ") + key, cut}, " < "));
-      lower = Join(std::vector{key, cut}, " >= ");
+    std::string_view pattern = "{key} < {high}";
+    std::string_view low;
+    for (const std::string& high : cuts) {
+      ranges.push_back(sql::Fill(pattern, {{"key", key}, {"low", low}, {"high", high}}));
+      pattern = "{key} >= {low} AND {key} < {high}";
+      low = high;
     }
-    ranges.push_back(lower);
+    ranges.push_back(key + " >= " + cuts.back());
     return ranges;
   }
 

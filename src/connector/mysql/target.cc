@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "connector/mysql/catalog.h"
 #include "connector/mysql/dialect.h"
