@@ -10,7 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
-from bench import sling
+from bench import ingest, sling
 from bench.data import CACHE, remove
 from bench.isolation import isolate
 from bench.report import JSON_VERSION, Report, machine
@@ -27,8 +27,12 @@ Plan = list[tuple[Route, Case, list[Tool]]]
 def main() -> int:
     parser = _parser()
     args = parser.parse_args()
-    plan = _plan(args, parser)
+    with_ingest = ingest.NAME in (args.routes or [ingest.NAME]) and not (args.table or args.only)
+    others = [name for name in args.routes if name != ingest.NAME]
+    plan = _plan(others, args, parser) if others or not args.routes else []
     _install(plan)
+    if with_ingest:
+        venv("ingest")
     isolate()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -42,7 +46,8 @@ def main() -> int:
             for route, case, tools in plan:
                 runner.prepare(route, case, tools)
             return 0
-        return _run(runner, plan, args.json)
+        code = _run(runner, plan, args.json)
+        return 1 if with_ingest and not ingest.run(args.runs) else code
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Times bowshot beside its peers, and fails if it misses a target.",
-        epilog=f"routes: {', '.join(ROUTES)}",
+        epilog=f"routes: {', '.join([*ROUTES, ingest.NAME])}",
     )
     add = parser.add_argument
     add("routes", nargs="*", metavar="ROUTE", help="default: all")
@@ -70,15 +75,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _plan(args: argparse.Namespace, parser: argparse.ArgumentParser) -> Plan:
+def _plan(names: list[str], args: argparse.Namespace, parser: argparse.ArgumentParser) -> Plan:
     groups = {route.group for route in ROUTES.values() if route.group}
-    if unknown := set(args.routes) - set(ROUTES) - groups:
+    if unknown := set(names) - set(ROUTES) - groups:
         parser.error(f"no route {', '.join(unknown)}; choose from {', '.join(ROUTES)}")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     plan = [
         (route, dataclasses.replace(case, rows=args.rows or round(case.rows * args.scale)), tools)
-        for name in args.routes or ROUTES
+        for name in names or ROUTES
         for route in ROUTES.values()
         if name in (route.name, route.group)
         for case in route.cases

@@ -71,7 +71,9 @@ def test_a_wrong_call_says_what_is_wrong(bowshot, people, tmp_path, arguments, m
         ),
     ],
 )
-def test_rows_and_columns_are_picked_alike_from_any_source(bowshot, people, source, flags, expected):
+def test_rows_and_columns_are_picked_alike_from_any_source(
+    bowshot, people, source, flags, expected
+):
     if source != people:
         bowshot.copy(people, source)
     table = ["--table", "p"] if source == "p.db" else []

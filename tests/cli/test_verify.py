@@ -39,4 +39,7 @@ def test_a_copy_equals_its_source_in_any_target(bowshot, pg, open_database, targ
     assert bowshot.copy(pg.url, target, "--table", "t", "--verify")["counts"]["rows verified"] == 50
     bowshot.run("verify", pg.url, target, "--table", "t")
     pg.execute("""update t set j = j || '{"a": 1.51}' where id = 7""")
-    assert b'"j": values differ' in bowshot.run("verify", pg.url, target, "--table", "t", code=1).stdout
+    assert (
+        b'"j": values differ'
+        in bowshot.run("verify", pg.url, target, "--table", "t", code=1).stdout
+    )

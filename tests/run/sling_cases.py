@@ -104,9 +104,7 @@ CASES = {
     ),
     "columns": orders(columns={"id": "string", "version": "decimal(6,1)"}),
     "transforms by column": orders(transforms={"FullName": ["trim_space", "replace_accents"]}),
-    "transforms for all": Case(
-        "postgres", "postgres", {"SRC.users": {"transforms": ["hash_md5"]}}
-    ),
+    "transforms for all": Case("postgres", "postgres", {"SRC.users": {"transforms": ["hash_md5"]}}),
     "column casing": Case(
         "postgres",
         "postgres",

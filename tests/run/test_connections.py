@@ -16,12 +16,17 @@ def write(path, text):
 
 
 def test_later_places_win(bowshot, tmp_path):
-    dbt = write(tmp_path / ".dbt/profiles.yml", "p: {outputs: {a: &x {type: postgres}, b: *x, c: *x, d: *x}}")
+    dbt = write(
+        tmp_path / ".dbt/profiles.yml",
+        "p: {outputs: {a: &x {type: postgres}, b: *x, c: *x, d: *x}}",
+    )
     slings = write(
         tmp_path / ".sling/env.yaml",
         "connections: {p_b: &x {type: mysql}, p_c: *x, p_d: *x, m: {type: mongodb}}",
     )
-    own = write(tmp_path / ".bowshot/env.yaml", "connections: {p_c: 'sqlite:///c', p_d: 'sqlite:///d'}")
+    own = write(
+        tmp_path / ".bowshot/env.yaml", "connections: {p_c: 'sqlite:///c', p_d: 'sqlite:///d'}"
+    )
     assert listed(bowshot, env={"P_D": "{type: s3, bucket: b}", "PROXY": "http://x"}) == {
         "LOCAL": ("file", "built-in"),
         "M": ("not supported", slings),
@@ -41,17 +46,28 @@ def test_properties_reach_a_real_server(bowshot, tmp_path, pg, place):
         write(tmp_path / ".sling/env.yaml", text)
     else:
         secret = "\"{{ env_var('PW') }}\""
-        text = f"w: {{outputs: {{dev: {{{common}, dbname: {pg.name}, pass: {secret}, threads: 4}}}}}}"
+        text = (
+            f"w: {{outputs: {{dev: {{{common}, dbname: {pg.name}, pass: {secret}, threads: 4}}}}}}"
+        )
         write(tmp_path / ".dbt/profiles.yml", text)
     write(tmp_path / ".env.sling", f"PW='{info.password}'\n")
 
     bowshot.run("conns", "test", "w_dev")
-    bowshot.run("conns", "exec", "w_dev", "create schema s; create table s.t (n numeric(4,1))", "insert into s.t values (1.5)")
+    bowshot.run(
+        "conns",
+        "exec",
+        "w_dev",
+        "create schema s; create table s.t (n numeric(4,1))",
+        "insert into s.t values (1.5)",
+    )
     assert bowshot.run("conns", "exec", "w_dev", "select n from s.t").stdout == b"n\n1.5\n"
     found = bowshot.run("conns", "discover", "w_dev", "-p", "s.*", "--columns", "-o", "csv")
     assert found.stdout == b'schema,name,column,type\ns,t,n,"numeric(4,1)"\n'
     assert bowshot.run("copy", "W_DEV", "-", "--table", "s.t").stdout == b"n\n1.5\n"
-    assert bowshot.run("run", "--src-conn", "w_dev", "--src-stream", "t", "--stdout").stdout == b"n\n1.5\n"
+    assert (
+        bowshot.run("run", "--src-conn", "w_dev", "--src-stream", "t", "--stdout").stdout
+        == b"n\n1.5\n"
+    )
 
 
 def test_x3_no_password_is_shown(bowshot, pg):
@@ -62,8 +78,30 @@ def test_x3_no_password_is_shown(bowshot, pg):
         (0, ["conns", "set", "SAVED", f"url={url}"]),
         (1, ["conns", "test", "SAVED"]),
         (2, ["conns", "set", "X", url]),
-        (1, ["run", "--src-conn", url, "--src-stream", "public.t", "--stdout", "--env", "SLING_RETRIES: 0"]),
-        (2, ["run", "--src-conn", url.replace("postgres", "oracle"), "--src-stream", "t", "--stdout"]),
+        (
+            1,
+            [
+                "run",
+                "--src-conn",
+                url,
+                "--src-stream",
+                "public.t",
+                "--stdout",
+                "--env",
+                "SLING_RETRIES: 0",
+            ],
+        ),
+        (
+            2,
+            [
+                "run",
+                "--src-conn",
+                url.replace("postgres", "oracle"),
+                "--src-stream",
+                "t",
+                "--stdout",
+            ],
+        ),
         (1, ["copy", "PG", "out/", "--table", "public.*"]),
     ):
         done = bowshot.run(*arguments, "-v", code=code, env={"PG": url})
@@ -80,6 +118,9 @@ def test_set_and_unset_keep_the_rest_of_a_private_file(bowshot, tmp_path):
     write(tmp_path / 'a: "b"/t.csv', "n\n1\n")
     assert bowshot.run("copy", "DATA/t.csv", "-").stdout == b"n\n1\n"
     assert b"t.csv" in bowshot.run("conns", "discover", "data").stdout
-    assert "Did you mean host?" in bowshot.run("conns", "set", "p", "type=postgres", "hots=x", code=2).stderr
+    assert (
+        "Did you mean host?"
+        in bowshot.run("conns", "set", "p", "type=postgres", "hots=x", code=2).stderr
+    )
     bowshot.run("conns", "unset", "data")
     assert path.read_text() == kept

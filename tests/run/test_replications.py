@@ -46,7 +46,10 @@ def on_postgres(bowshot, pg, pg2):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("primary_keys: id", 'r.yaml:7: there is no key "primary_keys" here. Did you mean primary_key?'),
+        (
+            "primary_keys: id",
+            'r.yaml:7: there is no key "primary_keys" here. Did you mean primary_key?',
+        ),
         ("source_options: {delimter: x}", "Did you mean delimiter?"),
         ("source_options: {sheet: one}", "r.yaml:7: sheet is not supported"),
         ("target_options: {compression: rar}", "r.yaml:7: compression takes one of"),
@@ -69,7 +72,9 @@ def test_a_wrong_key_stops_everything_before_it_begins(project, line, message):
 
 
 def test_unknown_variables_are_refused_and_idle_keys_reported(project):
-    assert "{stream_tabel}" in project.run("streams: {a: {object: '{stream_tabel}'}}", code=2).stderr
+    assert (
+        "{stream_tabel}" in project.run("streams: {a: {object: '{stream_tabel}'}}", code=2).stderr
+    )
     said = project.run("env: {SLING_THREDS: 2}\nstreams: {a: {object: a}}", code=2).stderr
     assert "Did you mean SLING_THREADS?" in said
     said = project.run("streams: {a: {object: a, target_options: {batch_limit: 5, delimiter: x}}}")
@@ -161,7 +166,10 @@ def test_data_reaches_commands_and_sql_as_text(project, command):
     hooks = [
         {"connection": "SRC", "query": "select s from b", "into": "r"},
         {"command": command},
-        {"connection": "DST", "query": "create table t as select '{store.r[0].s}', {store.r[0].s} b"},
+        {
+            "connection": "DST",
+            "query": "create table t as select '{store.r[0].s}', {store.r[0].s} b",
+        },
     ]
     project.run(f"hooks: {json.dumps({'start': hooks})}\nstreams: {{a: {{object: a}}}}")
     assert (project.folder / "out").read_text() == AWKWARD
@@ -182,14 +190,18 @@ def test_data_that_would_be_evaluated_is_refused(project, command):
 
 
 def test_a_failed_load_undoes_its_pre_sql(project):
-    project.target.execute("create table a (id integer check (id <> 2), v integer); insert into a values (9, 9)")
+    project.target.execute(
+        "create table a (id integer check (id <> 2), v integer); insert into a values (9, 9)"
+    )
     text = "streams: {a: {object: a, mode: append, target_options: {pre_sql: delete from a}}}"
     project.run(text, code=1)
     assert project.target.rows("select * from a") == [(9, 9)]
 
 
 def test_state_carries_the_watermark_when_the_target_was_emptied(project):
-    text = "env: {SLING_STATE: LOCAL/state}\nstreams: {a: {object: a, update_key: v, primary_key: id}}"
+    text = (
+        "env: {SLING_STATE: LOCAL/state}\nstreams: {a: {object: a, update_key: v, primary_key: id}}"
+    )
     project.run(text)
     [state] = (project.folder / "state").iterdir()
     assert json.loads(state.read_text())["watermark"] == "20"
@@ -210,7 +222,9 @@ def test_new_files_are_picked_by_their_time(project):
 
 
 def test_partition_folders_and_ignore_existing(project):
-    project.source.execute("create table d (n integer, day date); insert into d values (1, '2018-03-09')")
+    project.source.execute(
+        "create table d (n integer, day date); insert into d values (1, '2018-03-09')"
+    )
     text = """streams: {d: {object: 'out/{part_year}/{part_month}', mode: full-refresh,
         update_key: day, target_options: {ignore_existing: true}}}"""
     head = "source: SRC\ntarget: LOCAL\n"
@@ -225,8 +239,13 @@ def test_flags_alone_with_stdin_and_stdout(project):
     run("run", "--tgt-conn", "dst", "--tgt-object", "main.t", stdin=b"First Name,N\nAnn,1\nBo,2\n")
     assert list(project.target.types("t")) == ["first_name", "n", "_sling_loaded_at"]
     flags = ("--src-conn", project.target.url, "--stdout")
-    assert run("run", *flags, "--src-stream", "t", "-s", "-_sling*", "-o", "1").stdout == b"first_name,n\nBo,2\n"
-    lines = run("run", *flags, "--src-stream", "select n from t", "--tgt-options", "format: jsonlines")
+    assert (
+        run("run", *flags, "--src-stream", "t", "-s", "-_sling*", "-o", "1").stdout
+        == b"first_name,n\nBo,2\n"
+    )
+    lines = run(
+        "run", *flags, "--src-stream", "select n from t", "--tgt-options", "format: jsonlines"
+    )
     assert lines.stdout == b'{"n":1}\n{"n":2}\n'
 
 
@@ -277,7 +296,9 @@ def while_blocked(project, act):
 
 
 def test_a_lost_connection_is_tried_again(on_postgres):
-    thread = while_blocked(on_postgres, lambda c, pid: c.execute(f"select pg_terminate_backend({pid}, 9000)"))
+    thread = while_blocked(
+        on_postgres, lambda c, pid: c.execute(f"select pg_terminate_backend({pid}, 9000)")
+    )
     report = on_postgres.report("streams: {a: {object: a}}")
     thread.join()
     assert report["streams"][0]["attempts"] == 2
@@ -285,7 +306,9 @@ def test_a_lost_connection_is_tried_again(on_postgres):
 
 
 def test_a_signal_ends_a_hook_and_the_run(project):
-    project.write("streams: {a: {object: a, hooks: {pre: [{command: 'touch began; sleep 500'}]}}, b: {object: b}}")
+    project.write(
+        "streams: {a: {object: a, hooks: {pre: [{command: 'touch began; sleep 500'}]}}, b: {object: b}}"
+    )
     with project.bowshot.start("run", "r.yaml") as process:
         while not (project.folder / "began").exists():
             assert process.poll() is None
@@ -296,9 +319,16 @@ def test_a_signal_ends_a_hook_and_the_run(project):
 
 
 def test_a_schema_is_copied_from_one_snapshot(on_postgres):
-    thread = while_blocked(on_postgres, lambda c, _: c.execute("insert into a values (3, 3); insert into b values (3)"))
+    thread = while_blocked(
+        on_postgres, lambda c, _: c.execute("insert into a values (3, 3); insert into b values (3)")
+    )
     on_postgres.bowshot.copy("SRC", "DST", "--table", "public.*", "--into", "raw", "--threads", "1")
     thread.join()
-    assert on_postgres.target.rows("select count(*) from raw.a union all select count(*) from raw.b") == [(2,), (1,)]
+    assert on_postgres.target.rows(
+        "select count(*) from raw.a union all select count(*) from raw.b"
+    ) == [(2,), (1,)]
     on_postgres.bowshot.copy("SRC", "out/", "--table", "*")
-    assert {p.name: pq.read_table(p).num_rows for p in on_postgres.folder.glob("out/*")} == {"a.parquet": 3, "b.parquet": 2}
+    assert {p.name: pq.read_table(p).num_rows for p in on_postgres.folder.glob("out/*")} == {
+        "a.parquet": 3,
+        "b.parquet": 2,
+    }

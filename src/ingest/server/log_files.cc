@@ -71,15 +71,25 @@ arrow::Result<Segment> RecoverSegment(const fs::path& path, std::string_view sch
     });
     if (records > 0) segment.bytes = static_cast<int64_t>(schema.size() + records);
   }
-  if (segment.bytes < size && !last)
-    return arrow::Status::Invalid("it is damaged from byte ", segment.bytes, " on");
-  if (const std::string_view tail = bytes.substr(segment.bytes); HoldsSeveralRecords(tail)) {
+  if (segment.bytes == 0 && bytes.substr(schema.size()) == kEndMark) return segment;
+  const std::string_view tail = bytes.substr(segment.bytes);
+  if (tail == kEndMark) {
+    segment.bytes = size;
+    ARROW_RETURN_NOT_OK(SyncPath(path));
+    return segment;
+  }
+  if (!last) return arrow::Status::Invalid("it is damaged from byte ", segment.bytes, " on");
+  if (HoldsSeveralRecords(tail)) {
     // A power cut can leave this, and so can a fault of the disk under acknowledged rows.
     ARROW_RETURN_NOT_OK(WriteDurably(path.string() + ".damaged", tail));
     say(path.string() + " is damaged from byte " + std::to_string(segment.bytes) +
         " on. That part is kept beside it, and is not published");
   }
   if (truncate(path.c_str(), segment.bytes) != 0) return SystemError("cutting it");
+  if (segment.bytes == 0) return segment;
+  if (!(std::ofstream(path, std::ios::binary | std::ios::app) << kEndMark << std::flush))
+    return SystemError("sealing it");
+  segment.bytes += std::ssize(kEndMark);
   ARROW_RETURN_NOT_OK(SyncPath(path));
   return segment;
 }

@@ -19,6 +19,9 @@
 // producer is all zeros for a client that names none; `units` is its count with these rows.
 namespace bowshot::server {
 
+// Ends a sealed segment, as it does any IPC stream.
+inline constexpr std::string_view kEndMark("\xff\xff\xff\xff\0\0\0\0", 8);
+
 struct Stamp {
   std::string producer;  // Empty for none.
   int64_t units = 0;

@@ -155,6 +155,7 @@ arrow::Status TableLog::Seal(int64_t bytes, Clock::time_point begun) {
   synced_changed_.wait(lock, [&] { return !syncing_; });
   if (!due()) return arrow::Status::OK();
   ARROW_RETURN_NOT_OK(broken_);
+  ARROW_RETURN_NOT_OK(Write({{std::make_shared<arrow::Buffer>(kEndMark)}, std::ssize(kEndMark)}));
   if (fdatasync(file_.fd()) != 0) return Break(SystemError("syncing the log"));
   synced_ = written_;
   synced_changed_.notify_all();
