@@ -47,7 +47,7 @@ class Cursor {
   std::string_view TakeWhile(Predicate matches) {
     size_t count = 0;
     while (count < rest_.size() && matches(rest_[count])) ++count;
-    const std::string_view taken(rest_.data(), count);
+    const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }

@@ -8,6 +8,7 @@
 #include "core/text/parse_padded.h"
 
 namespace bowshot {
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): nothing here looks for a terminator.
 namespace {
 
 constexpr int kSafeDigits = 15;  // So many always fit a double and an int64.
@@ -156,4 +157,5 @@ std::shared_ptr<arrow::DataType> TypeGuess::NumberType() const {
   return arrow::decimal128(digits > 18 ? 38 : 18, scale);
 }
 
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 }  // namespace bowshot

@@ -10,6 +10,7 @@
 #include "core/text/parse_padded.h"
 
 namespace bowshot::text {
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): nothing here looks for a terminator.
 namespace {
 
 constexpr int kWordDigits = 18;
@@ -217,4 +218,5 @@ template std::optional<double> ParseNearestFloat(std::string_view);
 template std::optional<float> ParseFloat(std::string_view);
 template std::optional<double> ParseFloat(std::string_view);
 
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 }  // namespace bowshot::text

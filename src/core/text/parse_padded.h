@@ -11,6 +11,7 @@
 // their length. The texts are followed by 16 readable bytes. A shortcut that returns false
 // leaves the text to parse.h; all that it accepts is guessable.
 namespace bowshot::text::padded {
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): nothing here looks for a terminator.
 
 inline constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
 inline constexpr uint64_t kZeros = kEachByte * '0';
@@ -161,4 +162,5 @@ inline bool ParseTimestamp(std::string_view text, int64_t& micros) {
   return true;
 }
 
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 }  // namespace bowshot::text::padded

@@ -100,7 +100,7 @@ char* PrintFloat(double value, char* out);
 char* PrintFloat(float value, char* out);
 
 inline char* PrintBoolean(bool value, char* out) {
-  std::memcpy(out, value ? "true " : "false", 5);
+  std::memcpy(out, value ? "true " : "false", sizeof "false");
   return out + 5 - value;
 }
 

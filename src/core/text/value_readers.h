@@ -14,6 +14,7 @@
 // How ColumnParser reads each type of a fixed width. Read() decides; Shortcut(), where there is
 // one, gets to the same value sooner for padded text of the usual form.
 namespace bowshot::text {
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): nothing here looks for a terminator.
 
 template <typename Value, typename Wide>
 std::optional<Value> Narrowed(const std::optional<Wide>& value) {
@@ -231,4 +232,5 @@ struct NullReader {
   std::optional<Value> Read(std::string_view /*text*/) const { return std::nullopt; }
 };
 
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 }  // namespace bowshot::text

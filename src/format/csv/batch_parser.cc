@@ -93,7 +93,8 @@ class BatchParser final : public BatchReader {
     size_t room = 1;
     for (const std::string_view value : values) room += value.size() + kRespellingGrowth;
     respelled_.clear();
-    const std::string_view misfit(respelled_.Reserve(room), 0);  // The buffer will not move.
+    respelled_.Reserve(room);  // So that it never moves.
+    const std::string_view misfit = respelled_.view();
     plain_.clear();
     for (const std::string_view value : values) {
       const auto plain = Respell(value, spelling, table_.options.dates.has_value(), respelled_);

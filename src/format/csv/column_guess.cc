@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/text/parse.h"
 

@@ -41,8 +41,10 @@ class ColumnGuess {
   // Takes the guess from another part of the file.
   void Merge(const ColumnGuess& other);
 
-  // Whether further values can change nothing.
-  bool settled() const { return misfits_ > kMisfitsCounted; }
+  // Whether the column is text, and not for the sake of a few outliers.
+  bool settled() const {
+    return misfits_ > kMisfitsCounted || (!lenient_ && misfits_ > fitting_ + kLeadingOutliers);
+  }
 
   const Reading& operator[](Spelling spelling) const {
     return readings_[static_cast<int>(spelling == Spelling::kUnordered ? Spelling::kDayFirst
@@ -55,6 +57,7 @@ class ColumnGuess {
 
  private:
   static constexpr int64_t kMisfitsCounted = 50;
+  static constexpr int64_t kLeadingOutliers = 4;
 
   Reading& At(Spelling spelling) { return readings_[static_cast<int>(spelling)]; }
   bool ObservePlain(std::span<const std::string_view> values);

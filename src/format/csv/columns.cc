@@ -4,6 +4,7 @@
 #include <set>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/error.h"
 #include "core/types.h"

@@ -10,9 +10,9 @@ namespace bowshot {
 namespace {
 
 template <char kUsualDelimiter>
-Format Delimited(std::string_view name, std::vector<std::string_view> extensions) {
+Format Delimited(std::string_view name, const std::vector<std::string_view>& extensions) {
   return {.name = name,
-          .extensions = std::move(extensions),
+          .extensions = extensions,
           .outer_compression = true,
           .untyped = true,
           .open =

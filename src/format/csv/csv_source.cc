@@ -13,6 +13,7 @@
 #include <utility>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "core/context.h"
 #include "core/error.h"
@@ -47,7 +48,8 @@ class ExplainingReader final : public BatchReader {
 
 // A target that was written without a header has the columns that its job expects.
 void NameColumns(const ReadRequest& request, Layout& layout) {
-  const arrow::FieldVector& expected = request.existing.empty() ? request.declared : request.existing;
+  const arrow::FieldVector& expected =
+      request.existing.empty() ? request.declared : request.existing;
   if (!layout.names.empty() && layout.names.size() != expected.size()) return;
   layout.names = arrow::Schema(expected).field_names();
   layout.named = layout.least_width = expected.size();
@@ -160,7 +162,7 @@ class CsvSource final : public Source {
       return arrow::Status::OK();
     };
     ARROW_RETURN_NOT_OK(ParallelFor(file_.context(), std::ssize(splits_), [&](int64_t i) {
-      const arrow::Status status = doubted ? arrow::Status::OK() : observe(splits_[i]);
+      arrow::Status status = doubted ? arrow::Status::OK() : observe(splits_[i]);
       if (!cuts_guessed_ || !status.IsInvalid()) return status;
       doubted = true;
       return arrow::Status::OK();

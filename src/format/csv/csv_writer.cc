@@ -129,7 +129,8 @@ class CsvPrinter final : public RowPrinter {
     const arrow::StringArray& texts = *column.texts;
     const std::string_view text = PaddedTexts(texts, first, std::ssize(cursors));
     const bool any_special = MarkSpecialBytes(text, options_.delimiter, special_, quotes_);
-    const bool all_usual = !any_special && !careful_ && columns_.size() > 1 && texts.null_count() == 0;
+    const bool all_usual =
+        !any_special && !careful_ && columns_.size() > 1 && texts.null_count() == 0;
     const int32_t* const offsets = texts.raw_value_offsets() + first;
     const int32_t base = offsets[0];
     const char delimiter = options_.delimiter;
@@ -142,7 +143,7 @@ class CsvPrinter final : public RowPrinter {
       } else if (texts.IsNull(first + static_cast<int64_t>(row))) {
         out = std::ranges::copy(options_.null, out).out;
       } else {
-        out = PrintText(text.data(), begin, begin + size, column.always_quoted, out);
+        out = PrintText(text, begin, begin + size, column.always_quoted, out);
       }
       *out = delimiter;
       cursors[row] = out + 1;
@@ -154,19 +155,21 @@ class CsvPrinter final : public RowPrinter {
     return columns_.size() == 1 && value.find_first_of(kUsualDelimiters) != std::string_view::npos;
   }
 
-  char* PrintText(const char* text, size_t begin, size_t end, bool always_quoted, char* out) const {
-    const std::string_view value(text + begin, end - begin);
+  char* PrintText(std::string_view text, size_t begin, size_t end, bool always_quoted,
+                  char* out) const {
+    const std::string_view value(text.data() + begin, end - begin);
     // Postgres takes a line of \. for the end of the data.
     const bool quoted = always_quoted | value.empty() | special_.Any(begin, end) |
-                        (value == "\\.") | (careful_ && value == options_.null) | SuggestsColumns(value);
+                        (value == "\\.") | (careful_ && value == options_.null) |
+                        SuggestsColumns(value);
     *out = '"';
     out += quoted;
     if (options_.spreadsheet && MayBeFormula(value)) *out++ = '\'';
     quotes_.ForEach(begin, end, [&](size_t quote) {
-      out = CopyLoosely(text + begin, quote + 1 - begin, out);
+      out = CopyLoosely(text.data() + begin, quote + 1 - begin, out);
       begin = quote;
     });
-    out = CopyLoosely(text + begin, end - begin, out);
+    out = CopyLoosely(text.data() + begin, end - begin, out);
     *out = '"';
     return out + quoted;
   }
@@ -186,7 +189,7 @@ class CsvPrinter final : public RowPrinter {
 
 std::string Head(const arrow::Schema& schema, const WriteOptions& options) {
   // Without the mark, Excel does not read UTF-8.
-  const std::string mark = options.spreadsheet ? "\xef\xbb\xbf" : "";
+  std::string mark = options.spreadsheet ? "\xef\xbb\xbf" : "";
   if (!options.header) return mark;
   std::vector<std::string> names = schema.field_names();
   for (std::string& name : names) {

@@ -41,7 +41,7 @@ class TextReader {
 
   // Returns "name:line".
   arrow::Result<std::string> Place(std::string_view text);
-  arrow::Result<std::string> Place(const char* at) { return Place({at, 0}); }
+  arrow::Result<std::string> Place(const char* at) { return Place({at, at}); }
 
   // Reports a row that cannot be read. Returns an error that reads "name:line: <reason>. ...",
   // or OK if the row is to be skipped: when only looking, and when there is a reject file.
