@@ -1,5 +1,6 @@
 """Makes the fixtures of every module in support/ available to all tests."""
 
+import sqlite3  # noqa: F401  Before any wheel: see bench/__init__.py.
 from pathlib import Path
 
 pytest_plugins = [
