@@ -1,9 +1,8 @@
 // CSV keeps the promises of every text format.
 
-#include "format/csv/csv.h"
-
 #include <string_view>
 
+#include "format/csv/csv.h"
 #include "text_format.h"
 
 namespace bowshot {

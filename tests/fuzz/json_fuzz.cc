@@ -1,10 +1,13 @@
-// JSON keeps the promises of every text format, and takes what simdjson's own parser takes.
+// JSON keeps the promises of every text format, and our parser agrees with simdjson's.
 
-#include "format/json/json.h"
-
+#include <algorithm>
+#include <string>
 #include <string_view>
 
+#include "core/text/text_buffer.h"
 #include "core/text/validate.h"
+#include "format/json/json.h"
+#include "format/json/row_parser.h"
 #include "text_format.h"
 
 namespace bowshot {
@@ -14,6 +17,22 @@ void RequireAccepted(std::string_view document) {
   Context context({.threads = 1, .options = {{"json-column", "row"}}});
   const arrow::Status status = ReadFile(JsonFormat(), document, {}, context).status();
   Require(status.ok() || status.message().find("deeper") != std::string::npos, status.message());
+}
+
+// Ours also takes NaN, Infinity, exponents beyond a double's, and half a surrogate pair.
+void RequireNoLaxer(std::string_view input) {
+  if (input.empty() || json::IsSpace(input.front()) || json::IsSpace(input.back())) return;
+  const std::string padded = std::string(input) + std::string(TextBuffer::kSlack, '\0');
+  json::RowParser parser({.wrapper = "row"});
+  parser.Reset(input.size());
+  if (parser.Parse({padded.data(), input.size()})) return;
+  const json::Token* const row = parser.tokens();
+  const bool lenient = std::any_of(row, row->next(), [](const json::Token& token) {
+    return token.kind == json::Token::kBrokenString ||
+           (token.kind == json::Token::kNumber &&
+            (token.size > 300 || token.text().find_first_of("NIeE") != std::string::npos));
+  });
+  Require(lenient || text::IsValidJson(input), "what is not JSON is refused");
 }
 
 }  // namespace
@@ -26,6 +45,7 @@ void Fuzz(std::string_view input) {
   if ((choice & 4) != 0) options["duplicate-keys"] = (choice & 8) != 0 ? "first" : "last";
   FuzzFormat((choice & 16) != 0 ? JsonFormat() : JsonLinesFormat(), input, std::move(options));
   if (text::IsValidJson(input)) RequireAccepted(input);
+  RequireNoLaxer(input);
 }
 
 }  // namespace bowshot

@@ -29,7 +29,8 @@ Type TakeType(std::string_view& input, int depth = 0) {
   if (type.kind == Type::Kind::kArray || type.kind == Type::Kind::kComposite) {
     type.members.push_back({"a", TakeType(input, depth + 1)});
   }
-  if (type.kind == Type::Kind::kComposite) type.members.push_back({"b", TakeType(input, depth + 1)});
+  if (type.kind == Type::Kind::kComposite)
+    type.members.push_back({"b", TakeType(input, depth + 1)});
   return type;
 }
 

@@ -1,7 +1,5 @@
 // A condition that parses evaluates without a crash, and never prunes a row that it matches.
 
-#include "core/predicate.h"
-
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -12,6 +10,7 @@
 #include <arrow/scalar.h>
 #include <arrow/type.h>
 
+#include "core/predicate.h"
 #include "core/types.h"
 #include "fuzzing.h"
 
@@ -27,8 +26,8 @@ std::shared_ptr<arrow::RecordBatch> MakeRows() {
                                     {"b", arrow::boolean()},
                                     {"d", arrow::date32()},
                                     {"t", arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")}});
-  return Require(arrow::RecordBatch::FromStructArray(
-      Require(arrow::json::ArrayFromJSONString(type, R"([
+  return Require(
+      arrow::RecordBatch::FromStructArray(Require(arrow::json::ArrayFromJSONString(type, R"([
           [1, 0, 0.5, "1.25", "a", true, 19724, "2024-01-02T03:04:05Z"],
           [-9223372036854775808, 255, -1e300, "-9999.99", "é%'", false, 0, "1970-01-01T00:00:00Z"],
           [null, null, null, null, null, null, null, null]])"))));

@@ -25,13 +25,28 @@ using Type = std::shared_ptr<arrow::DataType>;
 using Unit = arrow::TimeUnit;
 
 std::vector<Type> FlatTypes() {
-  return {arrow::boolean(), arrow::int8(), arrow::int64(), arrow::uint64(), arrow::float32(),
-          arrow::float64(), arrow::decimal128(18, 2), arrow::decimal128(38, 30),
-          arrow::decimal256(76, 8), arrow::date32(), arrow::time32(Unit::MILLI),
-          arrow::time64(Unit::NANO), arrow::timestamp(Unit::SECOND), arrow::timestamp(Unit::MICRO),
-          arrow::timestamp(Unit::MICRO, "UTC"), arrow::timestamp(Unit::NANO, "UTC"),
-          arrow::duration(Unit::MICRO), arrow::month_interval(), arrow::day_time_interval(),
-          arrow::month_day_nano_interval(), arrow::binary(), UuidType()};
+  return {arrow::boolean(),
+          arrow::int8(),
+          arrow::int64(),
+          arrow::uint64(),
+          arrow::float32(),
+          arrow::float64(),
+          arrow::decimal128(18, 2),
+          arrow::decimal128(38, 30),
+          arrow::decimal256(76, 8),
+          arrow::date32(),
+          arrow::time32(Unit::MILLI),
+          arrow::time64(Unit::NANO),
+          arrow::timestamp(Unit::SECOND),
+          arrow::timestamp(Unit::MICRO),
+          arrow::timestamp(Unit::MICRO, "UTC"),
+          arrow::timestamp(Unit::NANO, "UTC"),
+          arrow::duration(Unit::MICRO),
+          arrow::month_interval(),
+          arrow::day_time_interval(),
+          arrow::month_day_nano_interval(),
+          arrow::binary(),
+          UuidType()};
 }
 
 bool Same(const arrow::Array& a, const arrow::Array& b) {
@@ -48,7 +63,8 @@ std::shared_ptr<arrow::Array> Parse(std::string_view text, const Type& type, For
   const std::string padded = std::string(text) + std::string(ColumnParser::kPadding, '7');
   const std::string_view texts[] = {{padded.data(), text.size()}};
   parser->AppendPadded(texts);
-  Require(Same(*value, *Require(parser->Finish())), "a shortcut reads the same " + type->ToString());
+  Require(Same(*value, *Require(parser->Finish())),
+          "a shortcut reads the same " + type->ToString());
   return value;
 }
 

@@ -51,7 +51,9 @@ def test_rows_that_are_not_objects_make_one_column(read, text, values):
 
 def test_rows_inside_an_object(read, refusal):
     def page(rows):
-        return f'{{"n": -1, "x": {{"items": [7]}}, "page": {{"items": {rows}, "s": "}}"}}, "z": []}}'
+        return (
+            f'{{"n": -1, "x": {{"items": [7]}}, "page": {{"items": {rows}, "s": "}}"}}, "z": []}}'
+        )
 
     assert read(page(f"[{A},{B}]"), "--json-rows", "page.items").to_pylist() == ROWS
     pages = "\n".join(map(page, [f"[{A}]", "null", "[]", f"[{B}]"]))
@@ -103,15 +105,16 @@ def test_a_huge_array_is_streamed(bowshot):
 
 
 BAD_ROWS = {
-    b'{"a":1': "does not end with }",
-    b'{"a":{"b":1}': "not JSON",
-    b'{"a":"x}': "no closing quote",
-    b'{"a":1} x': "not JSON",
-    b'{"a":1,}': "out of place",
-    b'{"a":[1,,2]}': "out of place",
-    b'{"a" 1}': "out of place",
-    b'{"z":{"a":"b":1},"c":2}': "out of place",
-    b"{a:1}": "out of place",
+    b'{"a":1': "expected , or }, found the end of the row",
+    b'{"a":{"b":1}': "expected , or }",
+    b'{"a":[1}': "expected , or ]",
+    b'{"a":"x\\"}': "no closing quote",
+    b'{"a":1} x': "expected the end of the row, found x",
+    b'{"a":1,}': "expected a key",
+    b'{"a":[1,,2]}': "expected a value, found ,2",
+    b'{"a" 1}': "expected a colon",
+    b"{a:1}": "expected a key",
+    b'{"s":"\\u12g4"}': "backslash",
     b'{"a":01}': "found 01",
     b'{"a":1.}': "found 1.",
     b'{"a":+1}': "found +1",

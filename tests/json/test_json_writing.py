@@ -20,7 +20,11 @@ COLUMNS = {
     "double": (pa.float64(), 0.1, "0.1"),
     "infinite": (pa.float64(), -math.inf, '"-Infinity"'),
     "date": (pa.date32(), date(2024, 2, 29), '"2024-02-29"'),
-    "instant": (pa.timestamp("us", "UTC"), datetime(2024, 1, 2, tzinfo=UTC), '"2024-01-02T00:00:00Z"'),
+    "instant": (
+        pa.timestamp("us", "UTC"),
+        datetime(2024, 1, 2, tzinfo=UTC),
+        '"2024-01-02T00:00:00Z"',
+    ),
     "binary": (pa.binary(), b"\0\xff", r'"\\x00ff"'),
     "json": (pa.json_(), '{"k":[1,"a"]}', '{"k":[1,"a"]}'),
     "map": (pa.map_(pa.int32(), pa.bool_()), [(1, True), (2, None)], '{"1":true,"2":null}'),

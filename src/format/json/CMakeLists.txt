@@ -1,2 +1,2 @@
-find_package(simdjson REQUIRED)
-bowshot_library(json RECURSE PUBLIC bowshot_text simdjson::simdjson)
+find_package(hwy REQUIRED)
+bowshot_library(json RECURSE PUBLIC bowshot_text PRIVATE hwy::hwy ${UTF8PROC})

@@ -24,7 +24,8 @@ const Format& JsonFormat() {
 }
 
 std::vector<OptionGroup> JsonOptions() {
-  static constexpr Option kOptions[] = {json::kJsonRows, json::kJsonColumn, json::kFlatten, json::kFlattenDepth, json::kDuplicateKeys};
+  static constexpr Option kOptions[] = {json::kJsonRows, json::kJsonColumn, json::kFlatten,
+                                        json::kFlattenDepth, json::kDuplicateKeys};
   return {{"Reading JSON", kOptions}};
 }
 

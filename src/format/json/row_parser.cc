@@ -2,62 +2,62 @@
 
 #include <algorithm>
 #include <bit>
-#include <new>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include <simdjson.h>
+#include <hwy/highway.h>
 
 #include "core/text/parse_padded.h"
 #include "core/text/text_buffer.h"
+#include "core/text/validate.h"
+#include "format/json/escapes.h"
 #include "format/json/json_limits.h"
 #include "format/text/text_reader.h"
 
-// On-Demand is compiled here for the baseline processor. That costs nothing: what it does with
-// vectors, finding tokens and unescaping strings, it dispatches at run time, and its inlined number
-// parser is not used, since numbers stay text until their column's type is known.
+// One pass over the text. The tokens of a table are a few bytes each, and for those it takes half
+// the time of simdjson's two: indexing them, and then walking the index.
 namespace bowshot::json {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
-
-static_assert(TextBuffer::kSlack >= simdjson::SIMDJSON_PADDING);
-
-std::string_view WithoutTrailingSpace(std::string_view token) {
-  while (IsSpace(token.back())) [[unlikely]] token.remove_suffix(1);
-  return token;
+// Returns the first quote, backslash, control character or byte beyond ASCII, or else a place
+// from `end` on. Every processor has vectors of this size, and few strings would fill a longer one.
+const char* FindSpecial(const char* at, const char* end) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::CappedTag<int8_t, 16> tag;
+  for (; at < end; at += hn::Lanes(tag)) {
+    const auto bytes = hn::LoadU(tag, reinterpret_cast<const int8_t*>(at));
+    const auto marks = hn::Or(hn::Eq(bytes, hn::Set(tag, '"')), hn::Eq(bytes, hn::Set(tag, '\\')));
+    const intptr_t first = hn::FindFirstTrue(tag, hn::Or(marks, hn::Lt(bytes, hn::Set(tag, ' '))));
+    if (first >= 0) return at + first;
+  }
+  return at;
 }
 
-// The text is a whole token, so the byte after it is no part of a number.
-bool IsNumber(std::string_view text) {
-  const char* at = text.data() + (text.front() == '-' ? 1 : 0);
-  const char* const end = text.data() + text.size();
-  const auto skip_digits = [&] {
-    const char* const start = at;
-    for (int count = 8; count == 8; at += count) {
-      const uint64_t word = text::padded::Load(at) ^ text::padded::kZeros;
-      count = std::countr_zero(text::padded::NonDigits(word)) / 8;
-    }
-    return at - start;
-  };
-  const bool leading_zero = *at == '0';
-  const int64_t whole = skip_digits();
-  if ((whole == 0) | (leading_zero & (whole > 1))) return false;
-  if (at == end) return true;
-  if (*at == '.' && (++at, skip_digits() == 0)) return false;
-  if (at == end) return true;
-  if (*at != 'e' && *at != 'E') return false;
-  at += at[1] == '-' || at[1] == '+' ? 2 : 1;
-  return skip_digits() > 0 && at == end;
+// Returns null if there is no digit.
+[[gnu::always_inline]] inline const char* SkipDigits(const char* const start) {
+  const char* at = start;
+  for (int count = 8; count == 8; at += count) {
+    const uint64_t word = text::padded::Load(at) ^ text::padded::kZeros;
+    count = std::countr_zero(text::padded::NonDigits(word)) / 8;
+  }
+  return at == start ? nullptr : at;
 }
 
-std::string NotJson(std::string_view why) { return "not JSON: " + std::string(why); }
+// Returns null if no number of JSON begins here.
+[[gnu::always_inline]] inline const char* SkipNumber(const char* start) {
+  if (*start == '-') ++start;
+  const char* at = SkipDigits(start);
+  if (at == nullptr || ((*start == '0') & (at - start > 1))) return nullptr;
+  if (*at == '.') at = SkipDigits(at + 1);
+  if (at == nullptr || (*at | 0x20) != 'e') return at;
+  return SkipDigits(at + (at[1] == '-' || at[1] == '+' ? 2 : 1));
+}
 
 }  // namespace
 
-// Walks through every value, as On-Demand checks only what it is asked for. Functions that return
-// false have set `fault_`.
+// Each function for a part of the grammar takes the place where that begins, and returns the place
+// after it, or else null, having set `fault_`.
 class RowParser::Walker {
  public:
   explicit Walker(ParserOptions options) : options_(std::move(options)) {}
@@ -65,15 +65,14 @@ class RowParser::Walker {
   void Reset(size_t text_bytes) {
     tokens_.clear();
     // Never grows meanwhile, since unescaping makes no string longer.
-    free_ = reinterpret_cast<uint8_t*>(unescaped_.Reserve(text_bytes + TextBuffer::kSlack));
+    free_ = unescaped_.Reserve(text_bytes);
   }
 
   std::optional<Fault> Parse(std::string_view row) {
     const size_t first = tokens_.size();
-    uint8_t* const free = free_;
-    row_ = row;
-    FindBackslash(0);
-    if (Row()) return std::nullopt;
+    char* const free = free_;
+    end_ = row.data() + row.size();
+    if (Row(row.data()) != nullptr) return std::nullopt;
     tokens_.resize(first);
     free_ = free;
     return std::move(fault_);
@@ -82,122 +81,151 @@ class RowParser::Walker {
   const Token* tokens() const { return tokens_.data(); }
 
  private:
-  bool Row() {
-    if (!options_.wrapper) {
-      return Document() && (row_.front() == '{' || Fail(row_.data(), "not an object", false));
+  const char* Row(const char* const start) {
+    const size_t index = tokens_.size();
+    if (options_.wrapper) {
+      Add(Token::kObject, {});
+      Add(Token::kString, *options_.wrapper);
     }
-    const size_t wrapper = Open(Token::kObject);
-    Add(Token::kString, *options_.wrapper);
-    return Document() && Close(wrapper);
+    const char* at = Value(start, *start, 0);
+    if (at == nullptr) return nullptr;
+    if (at != end_) return Expected("the end of the row", at);
+    if (!options_.wrapper && *start != '{') return Fail(start, "not an object", false);
+    return Close(index, at);
   }
 
-  bool Document() {
-    if (row_.size() > parser_.capacity() &&
-        parser_.allocate(std::bit_ceil(row_.size())) != simdjson::SUCCESS) {
-      throw std::bad_alloc();
-    }
-    ondemand::document document;
-    const size_t readable = row_.size() + simdjson::SIMDJSON_PADDING;
-    if (const auto error = parser_.iterate(row_.data(), row_.size(), readable).get(document)) {
-      return Unscannable(error);
-    }
-    if (row_.front() != '{' && row_.front() != '[') {
-      if (document.raw_json_token().value_unsafe().size() != row_.size()) return Misspelt(row_);
-      return row_.front() == '"' ? String(row_) : Word(row_);
-    }
-    ondemand::value root;
-    if (document.get_value().get(root) != simdjson::SUCCESS) {
-      return Fail(&row_.back(), NotJson(row_.front() == '{' ? "the row does not end with }"
-                                                            : "the row does not end with ]"));
-    }
-    if (Nested(root, row_.front(), 1)) {
-      if (document.at_end()) return true;
-      Fail(nullptr, NotJson("more text follows the row"));
-    }
-    if (fault_.at == nullptr) {
-      const auto reached = document.current_location();
-      fault_.at = reached.error() == simdjson::SUCCESS ? reached.value_unsafe() : &row_.back();
-    }
-    return false;
-  }
-
-  [[gnu::always_inline]] bool Value(ondemand::value& value, int depth) {
-    const std::string_view token = value.raw_json_token();
-    const char first = *token.data();  // Past the end of a row that is cut short, it has no size.
-    if (first == '"') {
-      std::ignore = value.get_raw_json_string();  // Left unread, it could be skipped as a key.
-      return String(token);
-    }
-    if (first == '{' || first == '[') return Nested(value, first, depth + 1);
-    if (first == ',' || first == '}' || first == ']') return Misplaced();
-    return Word(WithoutTrailingSpace(token));
-  }
-
-  [[gnu::flatten]] bool Nested(ondemand::value value, char bracket, int depth) {
-    if (depth > kMaxDepth) return TooDeep();
-    const size_t index = Open(bracket == '{' ? Token::kObject : Token::kArray);
-    if (bracket == '{') {
-      for (auto result : value.get_object()) {
-        if (result.error() != simdjson::SUCCESS) return Misplaced();
-        ondemand::field& member = result.value_unsafe();
-        if (!String(member.key_raw_json_token())) return false;
-        if (tokens_.back().kind != Token::kString) return BrokenKey();
-        if (!Value(member.value(), depth)) return false;
+  // Moves past spaces, and returns the character there, or 0 at the end.
+  [[gnu::always_inline]] char Peek(const char*& at) const {
+    for (; at < end_; ++at) {
+      if (!IsSpace(*at)) [[likely]] {
+        return *at;
       }
-      if (options_.duplicates != ParserOptions::Keep::kAll) DropDuplicates(index);
+    }
+    return 0;
+  }
+
+  [[gnu::always_inline]] const char* Value(const char* at, char first, int depth) {
+    if (first == '"') return String(at + 1);
+    if (first == '{') return Object(at, depth + 1);
+    if (first == '[') return Array(at, depth + 1);
+    const char* const after = first > 0 && first <= '9' ? SkipNumber(at) : nullptr;
+    if (after == nullptr || after > end_) return Word(at);
+    Add(Token::kNumber, {at, after});
+    return after;
+  }
+
+  const char* Object(const char* at, int depth) {
+    if (depth > kMaxDepth) return TooDeep(at);
+    const size_t index = Add(Token::kObject, {});
+    char next = Peek(++at);
+    if (next == '}') return at + 1;
+    while (true) {
+      if (next != '"') return Expected("a key in double quotes", at);
+      at = String(at + 1, /*is_key=*/true);
+      if (at == nullptr) return nullptr;
+      if (Peek(at) != ':') return Expected("a colon", at);
+      next = Peek(++at);
+      at = Value(at, next, depth);
+      if (at == nullptr) return nullptr;
+      next = Peek(at);
+      if (next != ',') break;
+      next = Peek(++at);
+    }
+    if (next != '}') return Expected(", or }", at);
+    if (options_.duplicates != ParserOptions::Keep::kAll) DropDuplicates(index);
+    return Close(index, at + 1);
+  }
+
+  const char* Array(const char* at, int depth) {
+    if (depth > kMaxDepth) return TooDeep(at);
+    const size_t index = Add(Token::kArray, {});
+    char next = Peek(++at);
+    if (next == ']') return at + 1;
+    while (true) {
+      at = Value(at, next, depth);
+      if (at == nullptr) return nullptr;
+      next = Peek(at);
+      if (next != ',') break;
+      next = Peek(++at);
+    }
+    return next == ']' ? Close(index, at + 1) : Expected(", or ]", at);
+  }
+
+  // Begins after the opening quote.
+  [[gnu::always_inline]] const char* String(const char* start, bool is_key = false) {
+    const char* const stop = FindSpecial(start, end_);
+    if (stop >= end_ || *stop != '"') [[unlikely]] {
+      return SpecialString(start, stop, is_key);
+    }
+    Add(Token::kString, {start, stop});
+    return stop + 1;
+  }
+
+  [[gnu::noinline]] const char* SpecialString(const char* start, const char* at, bool is_key) {
+    const auto beyond_ascii = [](char c) { return static_cast<uint8_t>(c) >= 0x80; };
+    bool has_escapes = false;
+    bool is_ascii = true;
+    for (; at < end_ && *at != '"'; at = FindSpecial(at, end_)) {
+      if (*at == '\\') {
+        has_escapes = true;
+        at += 2;
+      } else if (beyond_ascii(*at)) {
+        is_ascii = false;
+        at = std::find_if_not(at, end_, beyond_ascii);
+      } else {
+        return Fail(at, "not JSON: a string has a line break or another control character");
+      }
+    }
+    if (at >= end_) return Fail(start, "not JSON: a string has no closing quote");
+    const std::string_view text(start, at);
+    if (!is_ascii && text::FindInvalidUtf8(text)) return Fail(start, TextReader::kNotUtf8, false);
+    if (has_escapes) return EscapedString(text, is_key);
+    Add(Token::kString, text);
+    return at + 1;
+  }
+
+  const char* EscapedString(std::string_view text, bool is_key) {
+    char* const begin = free_;
+    const Escapes escapes = Unescape(text, free_);
+    if (escapes == Escapes::kMalformed) {
+      return Fail(text.data(), "not JSON: a string has a backslash that begins no escape");
+    }
+    if (escapes == Escapes::kSound) {
+      Add(Token::kString, {begin, free_});
+    } else if (is_key) {
+      return Fail(text.data(), "a key has half a surrogate pair, which is no character", false);
     } else {
-      for (auto result : value.get_array()) {
-        if (result.error() != simdjson::SUCCESS) return Misplaced();
-        if (!Value(result.value_unsafe(), depth)) return false;
-      }
+      Add(Token::kBrokenString, text);
     }
-    return Close(index);
+    return text.data() + text.size() + 1;
   }
 
-  bool String(std::string_view token) {
-    token = WithoutTrailingSpace(token);
-    const std::string_view text(token.data() + 1, token.size() - 2);
-    if (backslash_ < &token.back()) return EscapedString(text);
-    return Add(Token::kString, text);
+  const char* Word(const char* at) {
+    const std::string_view rest(at, end_);
+    const auto take = [&](std::string_view word, Token::Kind kind) {
+      if (!rest.starts_with(word)) return false;
+      Add(kind, kind == Token::kNull ? std::string_view() : rest.substr(0, word.size()));
+      at += word.size();
+      return true;
+    };
+    const bool known = take("null", Token::kNull) || take("true", Token::kBoolean) ||
+                       take("false", Token::kBoolean) || take("NaN", Token::kNumber) ||
+                       take("Infinity", Token::kNumber) || take("-Infinity", Token::kNumber);
+    return known ? at : Expected("a value", at);
   }
 
-  void FindBackslash(size_t from) {
-    backslash_ = row_.data() + std::min(row_.find('\\', from), row_.size());
-  }
-
-  [[gnu::noinline]] bool EscapedString(std::string_view text) {
-    FindBackslash(text.data() + text.size() - row_.data());
-    const ondemand::raw_json_string raw(reinterpret_cast<const uint8_t*>(text.data()));
-    std::string_view plain;
-    if (parser_.unescape(raw, free_).get(plain) == simdjson::SUCCESS) {
-      return Add(Token::kString, plain);
-    }
-    if (parser_.unescape_wobbly(raw, free_).error() == simdjson::SUCCESS) {
-      return Add(Token::kBrokenString, text);
-    }
-    return Fail(text.data(), NotJson("a string has a backslash that begins no escape"));
-  }
-
-  bool Word(std::string_view text) {
-    if (IsNumber(text)) return Add(Token::kNumber, text);
-    if (text == "null") return Add(Token::kNull, {});
-    if (text == "true" || text == "false") return Add(Token::kBoolean, text);
-    return IsNotFinite(text) ? Add(Token::kNumber, text) : Misspelt(text);
-  }
-
-  bool Add(Token::Kind kind, std::string_view text) {
-    tokens_.emplace_back(text.data(), static_cast<uint32_t>(text.size()), kind);
-    return true;
-  }
-
-  size_t Open(Token::Kind kind) {
-    Add(kind, {});
+  // Returns the token's index.
+  [[gnu::always_inline]] size_t Add(Token::Kind kind, std::string_view text) {
+    Token& token = tokens_.emplace_back();
+    token.data = text.data();
+    token.size = static_cast<uint32_t>(text.size());
+    token.kind = kind;
     return tokens_.size() - 1;
   }
 
-  bool Close(size_t index) {
+  const char* Close(size_t index, const char* after) {
     tokens_[index].size = static_cast<uint32_t>(tokens_.size() - index - 1);
-    return true;
+    return after;
   }
 
   // The object at `index` is the last in `tokens_`, and still open.
@@ -217,57 +245,35 @@ class RowParser::Walker {
     tokens_.resize(size);
   }
 
-  [[gnu::cold, gnu::noinline]] bool Fail(const char* at, std::string reason,
-                                         bool malformed = true) {
-    fault_ = {std::move(reason), at, malformed};
-    return false;
+  [[gnu::cold]] const char* Fail(const char* at, std::string_view reason, bool malformed = true) {
+    fault_ = {std::string(reason), at, malformed};
+    return nullptr;
   }
 
-  [[gnu::cold, gnu::noinline]] bool Unscannable(simdjson::error_code error) {
-    if (error == simdjson::UTF8_ERROR) {
-      return Fail(row_.data(), std::string(TextReader::kNotUtf8), false);
-    }
-    if (error == simdjson::UNESCAPED_CHARS) {
-      return Fail(row_.data(), NotJson("a string has a line break or another control character"));
-    }
-    return Fail(row_.data(), NotJson(error == simdjson::UNCLOSED_STRING
-                                         ? "a string has no closing quote"
-                                         : simdjson::error_message(error)));
+  [[gnu::cold]] const char* Expected(std::string_view what, const char* at) {
+    constexpr size_t kShown = 20;
+    const bool at_end = Peek(at) == 0 && at >= end_;
+    const std::string_view rest = std::string_view(at, end_).substr(0, kShown);
+    std::string found(rest.begin(),
+                      std::ranges::find_if(rest, [](char c) { return c <= ' ' || c > '~'; }));
+    if (found.empty()) found = at_end ? "the end of the row" : "a character that has no place here";
+    return Fail(at, "not JSON: expected " + std::string(what) + ", found " + found);
   }
 
-  [[gnu::cold, gnu::noinline]] bool Misspelt(std::string_view text) {
-    constexpr size_t kShown = 40;
-    const auto odd = std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; });
-    const size_t shown = std::min<size_t>(odd - text.begin(), kShown);
-    return Fail(text.data(), NotJson("expected a value, found " + std::string(text, 0, shown) +
-                                     (shown < text.size() ? "..." : "")));
-  }
-
-  [[gnu::cold, gnu::noinline]] bool Misplaced() {
-    return Fail(nullptr, NotJson("a comma, colon, bracket or quote is missing or out of place"));
-  }
-
-  [[gnu::cold, gnu::noinline]] bool TooDeep() {
-    return Fail(nullptr, "nested deeper than the limit of " + std::to_string(kMaxDepth), false);
-  }
-
-  [[gnu::cold, gnu::noinline]] bool BrokenKey() {
-    return Fail(tokens_.back().data, "a key holds half a surrogate pair, which is no character",
-                false);
+  [[gnu::cold]] const char* TooDeep(const char* at) {
+    return Fail(at, "nested deeper than the limit of " + std::to_string(kMaxDepth), false);
   }
 
   const ParserOptions options_;
-  ondemand::parser parser_;
   std::vector<Token> tokens_;
   TextBuffer unescaped_;
-  uint8_t* free_ = nullptr;  // In `unescaped_`.
-
-  std::string_view row_;
-  const char* backslash_ = nullptr;  // The next in the row, or its end.
+  char* free_ = nullptr;       // In `unescaped_`.
+  const char* end_ = nullptr;  // Of the row.
   Fault fault_;
 };
 
-RowParser::RowParser(ParserOptions options) : walker_(std::make_unique<Walker>(std::move(options))) {}
+RowParser::RowParser(ParserOptions options)
+    : walker_(std::make_unique<Walker>(std::move(options))) {}
 RowParser::~RowParser() = default;
 
 void RowParser::Reset(size_t text_bytes) { walker_->Reset(text_bytes); }

@@ -26,7 +26,7 @@ struct Fault {
   bool malformed = true;
 };
 
-// Checks rows and turns them into tokens, with simdjson. Not thread-safe.
+// Checks rows and turns them into tokens. Not thread-safe.
 class RowParser {
  public:
   explicit RowParser(ParserOptions options);
@@ -36,7 +36,8 @@ class RowParser {
   void Reset(size_t text_bytes);
 
   // Appends the tokens of one object, or else nothing. The row is not empty and has no space
-  // around it; 64 readable bytes follow it, and it outlives its tokens.
+  // around it; it outlives its tokens; and it lies in a TextReader's view, whose slack ends a
+  // number.
   std::optional<Fault> Parse(std::string_view row);
 
   // The first row since Reset(), whose next() is the second. Valid until the next call.

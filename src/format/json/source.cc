@@ -111,7 +111,10 @@ class JsonSource final : public Source {
   std::shared_ptr<arrow::Schema> schema() const override { return table_.schema; }
 
   SourceTraits traits() const override {
-    return {.ordered = true, .guessed = !seen_all_, .open_ended = !seen_all_, .lanes = {.bulk = "JSON reader"}};
+    return {.ordered = true,
+            .guessed = !seen_all_,
+            .open_ended = !seen_all_,
+            .lanes = {.bulk = "JSON reader"}};
   }
 
   arrow::Result<ReadPlan> Plan(Lane /*lane*/, const std::optional<KeyRange>& /*range*/) override {
@@ -171,8 +174,10 @@ class JsonSource final : public Source {
       if (type.id() != arrow::Type::LIST || type.field(0)->type()->id() != arrow::Type::STRUCT) {
         continue;
       }
-      table_.notes.push_back("a file holds one object, which is one row. For a row of each element "
-                             "of its list " + Quote(member.key) + ", use --json-rows " + member.key);
+      table_.notes.push_back(
+          "a file holds one object, which is one row. For a row of each element "
+          "of its list " +
+          Quote(member.key) + ", use --json-rows " + member.key);
       return;
     }
   }

@@ -17,9 +17,9 @@ inline constexpr Option kJsonColumn{"json-column", Option::Kind::kText,
                                     "Read each row whole, into one JSON column of this name"};
 inline constexpr Option kJsonRows{"json-rows", Option::Kind::kText,
                                   "The array that holds the rows, such as data or result.items"};
-inline constexpr Option kDuplicateKeys{"duplicate-keys", Option::Kind::kChoice,
-                                       "The value that counts when an object repeats a key (refuse)",
-                                       "refuse|first|last"};
+inline constexpr Option kDuplicateKeys{
+    "duplicate-keys", Option::Kind::kChoice,
+    "The value that counts when an object repeats a key (refuse)", "refuse|first|last"};
 
 // Reads JSON in any layout.
 arrow::Result<std::unique_ptr<Source>> OpenSource(const InputFile& file, const ReadRequest& request,

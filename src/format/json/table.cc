@@ -18,7 +18,8 @@ namespace {
 constexpr std::string_view kSeparator = "__";
 
 bool Lists(const std::vector<std::string>& names, std::string_view name) {
-  return std::ranges::any_of(names, [&](const auto& each) { return EqualIgnoringCase(each, name); });
+  return std::ranges::any_of(names,
+                             [&](const auto& each) { return EqualIgnoringCase(each, name); });
 }
 
 bool Selects(const std::vector<std::string>& selected, std::string_view name) {
@@ -95,7 +96,8 @@ arrow::Status CheckFlattened(const arrow::FieldVector& columns) {
 
 }  // namespace
 
-arrow::Result<Table> Table::Of(const Shape& rows, const ReadRequest& request, int64_t flatten_depth) {
+arrow::Result<Table> Table::Of(const Shape& rows, const ReadRequest& request,
+                               int64_t flatten_depth) {
   Table table{.selected = request.columns, .flatten_depth = flatten_depth};
   Planner planner(request, table);
   planner.Spread(rows, "", 0, table.row);
@@ -105,6 +107,8 @@ arrow::Result<Table> Table::Of(const Shape& rows, const ReadRequest& request, in
   return table;
 }
 
-bool Table::Wants(std::string_view key) const { return flatten_depth > 0 || Selects(selected, key); }
+bool Table::Wants(std::string_view key) const {
+  return flatten_depth > 0 || Selects(selected, key);
+}
 
 }  // namespace bowshot::json

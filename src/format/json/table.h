@@ -35,7 +35,8 @@ struct Member {
 
 // The columns that rows are read into.
 struct Table {
-  static arrow::Result<Table> Of(const Shape& rows, const ReadRequest& request, int64_t flatten_depth);
+  static arrow::Result<Table> Of(const Shape& rows, const ReadRequest& request,
+                                 int64_t flatten_depth);
 
   // Whether a key of the row that is not among its members has to become a column.
   bool Wants(std::string_view key) const;
@@ -44,8 +45,8 @@ struct Table {
   std::shared_ptr<arrow::Schema> schema;
   int64_t fields = 0;                 // Of the schema, at all depths.
   std::vector<std::string> selected;  // Empty for all.
-  int64_t flatten_depth = 0;  // How many levels of objects are spread into columns.
-  std::vector<std::string> notes;  // For the user.
+  int64_t flatten_depth = 0;          // How many levels of objects are spread into columns.
+  std::vector<std::string> notes;     // For the user.
 };
 
 }  // namespace json
