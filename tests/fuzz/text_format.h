@@ -9,6 +9,7 @@
 #include <arrow/compare.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "core/context.h"
 #include "core/error.h"

@@ -24,7 +24,7 @@ def fuzz(target: str | None, seconds: int) -> bool:
 
     failed = []
     for name in targets:
-        command = [folder / "tests" / "fuzz" / f"{name}_fuzz", *_arguments(name, seconds)]
+        command = [str(folder / "tests" / "fuzz" / f"{name}_fuzz"), *_arguments(name, seconds)]
         if subprocess.run(command, check=False, env=environment).returncode != 0:
             failed.append(name)
     print(f"Faults found by: {', '.join(failed)}" if failed else "No faults found")

@@ -31,7 +31,7 @@ Escapes Unescape(std::string_view text, char*& out) {
   Escapes escapes = Escapes::kSound;
   while (true) {
     const size_t plain = text.starts_with('\\') ? 0 : std::min(text.find('\\'), text.size());
-    out = std::copy_n(text.data(), plain, out);
+    out += text.copy(out, plain);
     text.remove_prefix(plain);
     if (text.size() < 2) return text.empty() ? escapes : Escapes::kMalformed;
 

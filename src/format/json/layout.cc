@@ -78,8 +78,8 @@ arrow::Status DetectLayout(TextReader& head, Layout& layout) {
   do {
     ARROW_RETURN_NOT_OK(head.Fill());
   } while (layout.path.empty() && !head.at_end() && EndsInFirstObject(head.view()));
-  if (head.view().substr(0, 2).find('\0') != std::string_view::npos) {
-    ARROW_ASSIGN_OR_RAISE(const std::string place, head.Place(head.view().data()));
+  if (const size_t nul = head.view().substr(0, 2).find('\0'); nul != std::string_view::npos) {
+    ARROW_ASSIGN_OR_RAISE(const std::string place, head.Place(&head.view()[nul]));
     return arrow::Status::Invalid(place, ": ", TextReader::kNotUtf8);
   }
 

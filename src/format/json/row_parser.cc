@@ -72,7 +72,7 @@ class RowParser::Walker {
     const size_t first = tokens_.size();
     char* const free = free_;
     end_ = row.data() + row.size();
-    if (Row(row.data()) != nullptr) return std::nullopt;
+    if (Row(&row.front()) != nullptr) return std::nullopt;
     tokens_.resize(first);
     free_ = free;
     return std::move(fault_);
@@ -188,12 +188,12 @@ class RowParser::Walker {
     char* const begin = free_;
     const Escapes escapes = Unescape(text, free_);
     if (escapes == Escapes::kMalformed) {
-      return Fail(text.data(), "not JSON: a string has a backslash that begins no escape");
+      return Fail(&text.front(), "not JSON: a string has a backslash that begins no escape");
     }
     if (escapes == Escapes::kSound) {
       Add(Token::kString, {begin, free_});
     } else if (is_key) {
-      return Fail(text.data(), "a key has half a surrogate pair, which is no character", false);
+      return Fail(&text.front(), "a key has half a surrogate pair, which is no character", false);
     } else {
       Add(Token::kBrokenString, text);
     }

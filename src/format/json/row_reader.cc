@@ -58,7 +58,7 @@ arrow::Status RowReader::Gather(size_t most) {
   for (size_t bytes = 0; texts_.size() < most && bytes < kStripBytes;) {
     const bool crowded = !crowd_.empty();
     const Found found = Find();
-    if (!found.fault.empty()) return Fail(text_.view().data(), found.fault);
+    if (!found.fault.empty()) return FailHere(found.fault);
     if (found.row.empty()) break;
     auto fault = parser_.Parse(found.row);
     if (!fault) {
@@ -99,15 +99,19 @@ arrow::Status RowReader::Report(const BadRow& row) {
 }
 
 arrow::Status RowReader::CheckEnd() {
-  const std::string_view rest = text_.view();
-  if (!rest.empty()) return Fail(rest.data(), "not JSON: the value that begins here never ends");
+  if (!text_.view().empty()) return FailHere("not JSON: the value that begins here never ends");
   if (layout_.lines) return arrow::Status::OK();
   if (layout_.seam && file_bytes_ && text_.offset() != file_bytes_) {
     if (finder_.IsBeforeRow(layout_.seam->in_array)) return arrow::Status::OK();
-    return Fail(rest.data(), "a split does not end between rows");
+    return FailHere("a split does not end between rows");
   }
   if (finder_.IsClosed()) return arrow::Status::OK();
-  return Fail(rest.data(), "not JSON: the file is cut short, since a bracket is still open");
+  return FailHere("not JSON: the file is cut short, since a bracket is still open");
+}
+
+arrow::Status RowReader::FailHere(std::string_view reason) {
+  const char* const unread = text_.view().data();
+  return Fail(unread, reason);
 }
 
 arrow::Status RowReader::Fail(const char* at, std::string_view reason) {

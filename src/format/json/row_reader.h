@@ -46,6 +46,7 @@ class RowReader {
   arrow::Status Gather(size_t most);
   arrow::Status Report(const BadRow& row);
   arrow::Status CheckEnd();
+  arrow::Status FailHere(std::string_view reason);
   arrow::Status Fail(const char* at, std::string_view reason);
 
   TextReader text_;

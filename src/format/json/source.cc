@@ -199,9 +199,12 @@ class JsonSource final : public Source {
     ARROW_RETURN_NOT_OK(ParallelFor(file_->context(), std::ssize(splits), [&](int64_t i) {
       if (!sound) return arrow::Status::OK();
       auto shape = SurveySplit(splits[i], [&] { return sound.load(); });
-      if (shape.ok()) merger.Add(i, *std::move(shape));
-      if (!shape.status().IsInvalid()) return shape.status();
-      sound = false;
+      if (shape.status().IsInvalid()) {
+        sound = false;
+        return arrow::Status::OK();
+      }
+      ARROW_RETURN_NOT_OK(shape);
+      merger.Add(i, *std::move(shape));
       return arrow::Status::OK();
     }));
     return sound ? std::optional(merger.Take()) : std::nullopt;
