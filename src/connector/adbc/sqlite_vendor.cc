@@ -40,6 +40,7 @@ constexpr std::string_view kTagged =
 
 arrow::Result<sqlite::Cells> Untag(const arrow::StringArray& values) {
   sqlite::Cells cells;
+  cells.Reset(values.length());
   std::string bytes;
   for (const auto value : values) {
     const char tag = value && !value->empty() ? value->front() : '?';
