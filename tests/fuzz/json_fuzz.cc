@@ -19,7 +19,7 @@ void RequireAccepted(std::string_view document) {
   Require(status.ok() || status.message().find("deeper") != std::string::npos, status.message());
 }
 
-// Ours also takes NaN, Infinity, exponents beyond a double's, and half a surrogate pair.
+// Ours also takes NaN, Infinity, numbers beyond 64 bits or a double, and half a surrogate pair.
 void RequireNoLaxer(std::string_view input) {
   if (input.empty() || json::IsSpace(input.front()) || json::IsSpace(input.back())) return;
   const std::string padded = std::string(input) + std::string(TextBuffer::kSlack, '\0');
@@ -30,7 +30,7 @@ void RequireNoLaxer(std::string_view input) {
   const bool lenient = std::any_of(row, row->next(), [](const json::Token& token) {
     return token.kind == json::Token::kBrokenString ||
            (token.kind == json::Token::kNumber &&
-            (token.size > 300 || token.text().find_first_of("NIeE") != std::string::npos));
+            (token.size >= 20 || token.text().find_first_of("NIeE") != std::string::npos));
   });
   Require(lenient || text::IsValidJson(input), "what is not JSON is refused");
 }
