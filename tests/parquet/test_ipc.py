@@ -30,6 +30,21 @@ def test_splits_arrive_in_order(bowshot):
     assert pyarrow.feather.read_table(bowshot.folder / "out.arrow").equals(table)
 
 
+def test_views_are_written_once(bowshot):
+    table = pa.table({"v": pa.array([f"{i:0100}" for i in range(100_000)], pa.string_view())})
+    pyarrow.feather.write_feather(table, bowshot.folder / "in.arrow", compression="uncompressed")
+    bowshot.copy("in.arrow", "out.arrow")
+    assert (bowshot.folder / "out.arrow").stat().st_size < 11e6
+    written = pyarrow.feather.read_table(bowshot.folder / "out.arrow")
+    assert written["v"].equals(table["v"].cast(pa.string()))
+
+
+def test_x5_large_strings_behind_keys_take_little_memory(bowshot):
+    values = pa.DictionaryArray.from_arrays(pa.array([0] * 400), ["x" * 1_000_000])
+    pyarrow.feather.write_feather(pa.table({"v": values}), bowshot.folder / "in.arrow")
+    assert bowshot.peak_memory("in.arrow", "out.arrow", "--compression", "zstd") < 150e6
+
+
 def test_a_pipe_carries_the_stream_format(bowshot):
     formats = ("--source-format", "arrow", "--format", "arrow")
     result = bowshot.run("copy", "-", "-", *formats, "--select", "text", stdin=as_stream(TABLE))

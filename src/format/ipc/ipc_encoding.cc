@@ -25,13 +25,15 @@ namespace ipc = arrow::ipc;
 // Batches stand alone in the file, so a larger block would only leave the cache.
 constexpr int64_t kBlockBytes = 4 << 20;
 
-bool HasDictionary(const arrow::DataType& type) {
+// Whether a slice refers to values beyond its own. A file has one dictionary for each column, which
+// batches from many splits do not share, and each slice of views would repeat all their buffers.
+bool SharesValues(const arrow::DataType& type) {
   if (type.id() == arrow::Type::EXTENSION) {
-    return HasDictionary(*static_cast<const arrow::ExtensionType&>(type).storage_type());
+    return SharesValues(*static_cast<const arrow::ExtensionType&>(type).storage_type());
   }
-  return type.id() == arrow::Type::DICTIONARY ||
+  return type.id() == arrow::Type::DICTIONARY || arrow::is_binary_view_like(type.id()) ||
          std::ranges::any_of(type.fields(),
-                             [](const auto& field) { return HasDictionary(*field->type()); });
+                             [](const auto& field) { return SharesValues(*field->type()); });
 }
 
 arrow::Result<ipc::IpcWriteOptions> WriteOptions(const Options& options) {
@@ -61,11 +63,13 @@ class IpcEncoder : public BlockEncoder {
     ipc::IpcPayload message;
     ARROW_RETURN_NOT_OK(ipc::GetRecordBatchPayload(*batch, options_, &message));
     bytes_ += ipc::GetPayloadSize(message, options_);
+    // A compressed buffer keeps the capacity of the raw one.
+    raw_bytes_ += message.raw_body_length;
     messages_.push_back(std::move(message));
     return batch->num_rows();
   }
 
-  bool full() const override { return bytes_ >= limit_; }
+  bool full() const override { return std::max(bytes_, raw_bytes_) >= limit_; }
   int64_t bytes() const override { return bytes_; }
   arrow::Status Seal() override { return arrow::Status::OK(); }
 
@@ -92,7 +96,7 @@ class IpcEncoder : public BlockEncoder {
  private:
   void Clear() {
     messages_.clear();
-    bytes_ = 0;
+    bytes_ = raw_bytes_ = 0;
   }
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> Join() const {
@@ -119,6 +123,7 @@ class IpcEncoder : public BlockEncoder {
   std::vector<ipc::IpcPayload> messages_;
   std::shared_ptr<arrow::Buffer> joined_;  // What PutSealed() was given.
   int64_t bytes_ = 0;
+  int64_t raw_bytes_ = 0;
 };
 
 class IpcFile : public FileWriter {
@@ -192,10 +197,9 @@ class IpcEncoding : public FileEncoding {
 arrow::Result<std::unique_ptr<FileEncoding>> MakeIpcEncoding(const EncodingRequest& request,
                                                              Context& context) {
   ARROW_ASSIGN_OR_RAISE(auto options, WriteOptions(context.options()));
-  // A file has one dictionary for each column, which batches from many splits do not share.
   arrow::FieldVector fields = request.offered->fields();
   for (auto& field : fields) {
-    if (HasDictionary(*field->type())) field = field->WithType(PlainType(field->type()));
+    if (SharesValues(*field->type())) field = field->WithType(PlainType(field->type()));
   }
   auto schema = arrow::schema(std::move(fields), request.offered->metadata());
   ipc::IpcPayload message;

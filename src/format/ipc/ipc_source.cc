@@ -10,6 +10,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 
 #include "core/context.h"
 #include "core/error.h"
@@ -65,6 +66,17 @@ arrow::Result<std::shared_ptr<arrow::io::InputStream>> AsStream(const FilePtr& f
   return std::make_shared<ClampedStream>(std::move(stream), size);
 }
 
+// Estimates what an array gains when its keys are replaced by their values.
+int64_t BytesBehindKeys(const arrow::ArrayData& array) {
+  int64_t bytes = 0;
+  if (array.dictionary && array.dictionary->length > 0) {
+    bytes =
+        arrow::util::TotalBufferSize(*array.dictionary) / array.dictionary->length * array.length;
+  }
+  for (const auto& child : array.child_data) bytes += BytesBehindKeys(*child);
+  return bytes;
+}
+
 // Checks stored batches, which nothing vouches for, and cuts them to size.
 class IpcReader : public BatchReader {
  public:
@@ -108,7 +120,9 @@ class IpcReader : public BatchReader {
     } else {
       return arrow::Status::Invalid("the file changed while it was read");
     }
-    slice_rows_ = stored_->num_rows() / (BatchBytes(*stored_) / batch_bytes_ + 1) + 1;
+    int64_t bytes = BatchBytes(*stored_);
+    for (const auto& column : stored_->column_data()) bytes += BytesBehindKeys(*column);
+    slice_rows_ = stored_->num_rows() / (bytes / batch_bytes_ + 1) + 1;
     return arrow::Status::OK();
   }
 

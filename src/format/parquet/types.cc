@@ -2,6 +2,7 @@
 
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/types.h"
 
@@ -18,6 +19,7 @@ int64_t NanosPerUnit(arrow::TimeUnit::type unit) {
   return kNanos[unit];
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the other result lives in `type` too.
 const TypePtr& StorageOf(const TypePtr& type) {
   if (type->id() != arrow::Type::EXTENSION) return type;
   return StorageOf(static_cast<const arrow::ExtensionType&>(*type).storage_type());
@@ -27,6 +29,7 @@ const TypePtr& ValueType(const TypePtr& type) {
   if (type->id() != arrow::Type::DICTIONARY) return type;
   return static_cast<const arrow::DictionaryType&>(*type).value_type();
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 bool IsByteArray(const arrow::DataType& type) {
   return arrow::is_base_binary_like(type.id()) || arrow::is_binary_view_like(type.id());

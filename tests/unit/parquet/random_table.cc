@@ -100,7 +100,7 @@ void Show(const arrow::ArrayData& array, int64_t row, std::string& out) {
 }  // namespace
 
 TypePtr RandomTables::LeafType() {
-  using namespace arrow;  // NOLINT(google-build-using-namespace)
+  using namespace arrow;
   const auto digits = [&](int most) { return static_cast<int>(1 + Below(most)); };
   if (OneIn(4)) {
     return OneOf<TypePtr>({utf8(), utf8(), binary(), large_utf8(), large_binary(), utf8_view(),
@@ -136,7 +136,7 @@ TypePtr RandomTables::LeafType() {
 
 TypePtr RandomTables::Type(int depth) {
   if (depth == 0 || OneIn(3)) {
-    const TypePtr leaf = LeafType();
+    TypePtr leaf = LeafType();
     if (!OneIn(5) || leaf->id() == Type::EXTENSION || leaf->id() == Type::NA) return leaf;
     return arrow::dictionary(
         OneOf<TypePtr>({arrow::int8(), arrow::uint16(), arrow::int32(), arrow::int64()}), leaf);

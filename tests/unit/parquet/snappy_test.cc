@@ -1,5 +1,8 @@
 #include "format/parquet/codec/snappy.h"
 
+#include <random>
+
+#include <arrow/memory_pool.h>
 #include <arrow/util/compression.h>
 
 #include "testing.h"

@@ -1,6 +1,7 @@
 #include <variant>
 
 #include <arrow/array/data.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <parquet/schema.h>
 

@@ -25,11 +25,11 @@ std::shared_ptr<arrow::Buffer> ReadExactly(arrow::io::RandomAccessFile& file, in
 
 }  // namespace
 
-Footer Footer::Read(const InputFile& input) {
-  const auto file = OrThrow(input.open());
-  const int64_t tail_bytes = std::min(input.size, kFirstReadBytes);
-  const int64_t tail_offset = input.size - tail_bytes;
-  const auto tail = ReadExactly(*file, tail_offset, tail_bytes);
+Footer Footer::Read(const InputFile& file) {
+  const auto opened = OrThrow(file.open());
+  const int64_t tail_bytes = std::min(file.size, kFirstReadBytes);
+  const int64_t tail_offset = file.size - tail_bytes;
+  const auto tail = ReadExactly(*opened, tail_offset, tail_bytes);
   if (std::string_view(*tail).ends_with(kEncryptedMagic)) {
     OrThrow(arrow::Status::NotImplemented("encrypted Parquet files cannot be read"));
   }
@@ -37,16 +37,16 @@ Footer Footer::Read(const InputFile& input) {
     OrThrow(arrow::Status::Invalid("the file is not Parquet, or is cut short: it has no footer"));
   }
   auto length = Load<uint32_t>(tail->data() + tail_bytes - kTrailerBytes);
-  Footer footer{.offset = input.size - kTrailerBytes - length};
+  Footer footer{.offset = file.size - kTrailerBytes - length};
   if (footer.offset < kMagicBytes) ThrowDamaged("its footer is longer than the file");
 
   const int64_t spare = footer.offset - tail_offset;
   const auto serialized =
       spare >= 0
           ? arrow::SliceBuffer(tail, spare)
-          : OrThrow(arrow::ConcatenateBuffers({ReadExactly(*file, footer.offset, -spare), tail}));
+          : OrThrow(arrow::ConcatenateBuffers({ReadExactly(*opened, footer.offset, -spare), tail}));
   footer.metadata = parquet::FileMetaData::Make(serialized->data(), &length);
-  if (input.remote && spare > 0) footer.before = OrThrow(tail->CopySlice(0, spare));
+  if (file.remote && spare > 0) footer.before = OrThrow(tail->CopySlice(0, spare));
   return footer;
 }
 

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include <arrow/array/data.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/utf8.h>
 #include <parquet/schema.h>

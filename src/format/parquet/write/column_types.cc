@@ -4,6 +4,7 @@
 #include <string>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
 
 #include "core/types.h"
@@ -22,7 +23,7 @@ arrow::Result<TypePtr> EncodableDecimal(const TypePtr& type) {
   const int scale = decimal.scale();
   if (scale >= 0 && scale <= decimal.precision()) return type;
   if (scale < -arrow::Decimal256Type::kMaxPrecision) return NoSuchType(*type);
-  const TypePtr wider =
+  TypePtr wider =
       scale < 0 ? DecimalType(decimal.precision() - scale, 0) : DecimalType(scale, scale);
   if (!wider) return NoSuchType(*type);
   return wider;

@@ -141,7 +141,7 @@ std::string TypeName(const parquet::schema::Node& node) {
   const auto& logical = node.logical_type();
   const bool annotated = logical && !logical->is_none();
   if (node.is_group()) return annotated ? logical->ToString() : "Struct";
-  const std::string physical = parquet::TypeToString(
+  std::string physical = parquet::TypeToString(
       static_cast<const parquet::schema::PrimitiveNode&>(node).physical_type());
   if (!annotated) return physical;
   // Times and timestamps end in details of libparquet's own.

@@ -5,6 +5,7 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/binary_view_util.h>
 #include <parquet/schema.h>
 
