@@ -43,6 +43,9 @@ std::optional<Column> Wider(const Dialect& dialect, const FieldPtr& offered, con
   const FieldPtr field = wide->Equals(*offered->type()) ? offered : arrow::field("", wide);
   auto made = dialect.new_column(
       field->WithName(held.field->name())->WithNullable(held.field->nullable()), key);
+  // A label that gives no length may name a type that is no wider text, such as an enum.
+  if (by_length && made.ok() && made->max_length == 0)
+    made = dialect.new_column(held.field->RemoveMetadata(), key);
   if (!made.ok()) return std::nullopt;
   Column column = std::move(made).ValueUnsafe();
   const auto& type = column.field->type();

@@ -9,6 +9,24 @@
 #include "core/types.h"
 
 namespace bowshot::sql {
+namespace {
+
+// Whether the text is nothing but line comments. With a quote, it might be the end of a literal.
+bool IsComments(std::string_view text) {
+  if (text.find_first_of("'\"`$") != std::string_view::npos) return false;
+  for (text = Trim(text); text.starts_with("--");)
+    text = Trim(text.substr(std::min(text.find('\n'), text.size())));
+  return text.empty();
+}
+
+std::string WithoutTerminator(std::string_view query) {
+  const size_t last = query.rfind(';');
+  if (last != std::string_view::npos && IsComments(query.substr(last + 1)))
+    query = query.substr(0, last);
+  return std::string(query.substr(0, query.find_last_not_of("; \t\r\n") + 1));
+}
+
+}  // namespace
 
 std::string Enclose(const std::string& text) {
   const bool commented =
@@ -19,7 +37,7 @@ std::string Enclose(const std::string& text) {
 Select Select::Of(const Dialect& dialect, const ReadRequest& request, const TableName& table) {
   Select select{.from = dialect.Quote(table), .limit = request.limit};
   if (!request.query.empty()) {
-    select.query = request.query.substr(0, request.query.find_last_not_of("; \t\r\n") + 1);
+    select.query = WithoutTerminator(request.query);
     select.from = Enclose(select.query) + " bowshot_query";
   }
   if (!request.where.empty()) select.conditions.push_back(Enclose(request.where));

@@ -31,7 +31,12 @@ def test_merge_strategies(load, strategy, expected, counts):
 
 
 def test_a_change_of_case_or_to_null_is_a_change(load):
-    blind = {"sqlite": "nocase", "duckdb": "nocase", "mysql": "utf8mb4_general_ci", "postgres": '"C"'}
+    blind = {
+        "sqlite": "nocase",
+        "duckdb": "nocase",
+        "mysql": "utf8mb4_general_ci",
+        "postgres": '"C"',
+    }
     load.database.execute(
         f'create table t (id bigint, "at" bigint, v text collate {blind[load.database.kind]})'
     )
@@ -80,12 +85,17 @@ def test_backfill_merges_an_inclusive_range(load):
 
 
 def instants(zone):
-    return [dt.datetime(2025, 1, 1, 0, 0, 59, micros, zone) for micros in (999_000, 999_900, 999_901)]
+    return [
+        dt.datetime(2025, 1, 1, 0, 0, 59, micros, zone) for micros in (999_000, 999_900, 999_901)
+    ]
 
 
 CURSORS = {
     "integer": (pa.int64(), [9, 2**53, 2**53 + 1]),
-    "decimal": (pa.decimal128(30, 20), [Decimal(f"{n}.{d:020}") for n, d in [(9, 0), (10, 1), (10, 2)]]),
+    "decimal": (
+        pa.decimal128(30, 20),
+        [Decimal(f"{n}.{d:020}") for n, d in [(9, 0), (10, 1), (10, 2)]],
+    ),
     "date": (pa.date32(), [dt.date(999, 1, 1), dt.date(2024, 2, 29), dt.date(2024, 3, 1)]),
     "timestamp": (pa.timestamp("us"), instants(None)),
     "zoned": (pa.timestamp("us", "UTC"), instants(dt.UTC)),
@@ -98,7 +108,12 @@ def test_i1_i2_i7_the_watermark_is_exact_and_ties_arrive_once(bowshot, load, ope
     kind, (low, middle, high) = CURSORS[cursor]
     source = open_database(load.database.kind)
     columns = {"id": pa.int64(), "at": kind}
-    for rows, read in [([(1, low), (2, middle)], 2), ([], 1), ([(3, middle), (4, high)], 3), ([], 1)]:
+    for rows, read in [
+        ([(1, low), (2, middle)], 2),
+        ([], 1),
+        ([(3, middle), (4, high)], 3),
+        ([], 1),
+    ]:
         if rows:
             name, _ = load.arguments(rows, "", columns)
             bowshot.copy(name, source.url, "--mode", "append")

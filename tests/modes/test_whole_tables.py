@@ -170,7 +170,9 @@ def test_indexes_are_made_once(bowshot, load):
     flags = "--mode full-refresh --index (v,ID) --unique at"
     load(OLD, flags)
     statements = bowshot.plan(*load.arguments(NEW, flags))["target"]["statements"]
-    assert not any(statement.startswith(("CREATE INDEX", "CREATE UNIQUE")) for statement in statements)
+    assert not any(
+        statement.startswith(("CREATE INDEX", "CREATE UNIQUE")) for statement in statements
+    )
     load(NEW, "--mode full-refresh --unique id")
     assert load.has_key("(9, 30, 'x')")
     assert load.has_key("(3, 99, 'x')")

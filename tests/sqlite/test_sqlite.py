@@ -88,7 +88,9 @@ def test_nan_is_not_lost_as_null(bowshot, sqlite):
         ("", "('007')", ["007"]),
     ],
 )
-def test_t20_a_column_is_read_in_a_type_that_holds_it_all(bowshot, sqlite, declared, values, expected):
+def test_t20_a_column_is_read_in_a_type_that_holds_it_all(
+    bowshot, sqlite, declared, values, expected
+):
     sqlite.execute(f"create table t (v {declared}); insert into t values {values}")
     read = export(bowshot, sqlite)["v"].to_pylist()
     assert [(type(value), value) for value in read] == [(type(value), value) for value in expected]
@@ -173,16 +175,24 @@ def test_rowid_ranges_see_one_state_of_a_busy_file(bowshot, sqlite):
 def test_source_and_target_may_be_one_file(bowshot, sqlite, mode):
     sqlite.execute("create table t (id integer, pad text)")
     fill(sqlite, 40_000)
-    bowshot.copy(sqlite.url, sqlite.url, "--table", "t", "--into", "u", "--mode", mode, *SMALL_BATCHES)
-    assert sqlite.rows("select * from u") == (sqlite.rows("select * from t") if mode == "append" else [])
-    assert "also the source" in bowshot.refused(sqlite.url, sqlite.url, "--table", "T", "--mode", mode)
+    bowshot.copy(
+        sqlite.url, sqlite.url, "--table", "t", "--into", "u", "--mode", mode, *SMALL_BATCHES
+    )
+    assert sqlite.rows("select * from u") == (
+        sqlite.rows("select * from t") if mode == "append" else []
+    )
+    assert "also the source" in bowshot.refused(
+        sqlite.url, sqlite.url, "--table", "T", "--mode", mode
+    )
 
 
 def test_a_query_only_reads(bowshot, sqlite):
     sqlite.execute("create table t (id integer); insert into t values (1), (2)")
-    query = "select id * 1.5 as x from t order by 1 desc; "
+    query = "select id * 1.5 as x from t order by 1 desc; -- done\n"
     assert export(bowshot, sqlite, "--query", query).to_pydict() == {"x": [3.0, 1.5]}
-    assert "readonly" in bowshot.refused(sqlite.url, "x.csv", "--query", "delete from t returning id")
+    assert "readonly" in bowshot.refused(
+        sqlite.url, "x.csv", "--query", "delete from t returning id"
+    )
     bowshot.refused(sqlite.url, "x.csv", "--query", "select 1; delete from t", code=2)
     assert sqlite.value("select count(*) from t") == 2
 
