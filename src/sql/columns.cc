@@ -185,11 +185,13 @@ arrow::Status CheckName(const Dialect& dialect, std::string_view name, std::stri
     return arrow::Status::Invalid("the name ", Quote(name.substr(0, name.find('\0'))),
                                   "... holds a NUL character. ", remedy);
   }
-  if (dialect.max_name_bytes == 0 || name.size() <= dialect.max_name_bytes) {
+  const size_t size = dialect.counts_characters ? Characters(name) : name.size();
+  if (dialect.max_name_bytes == 0 || size <= dialect.max_name_bytes) {
     return arrow::Status::OK();
   }
-  return arrow::Status::Invalid("the name ", Quote(name), " is longer than the ",
-                                dialect.max_name_bytes, " bytes that the target allows. ", remedy);
+  return arrow::Status::Invalid(
+      "the name ", Quote(name), " is longer than the ", dialect.max_name_bytes,
+      dialect.counts_characters ? " characters" : " bytes", " that the target allows. ", remedy);
 }
 
 }  // namespace bowshot::sql

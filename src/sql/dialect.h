@@ -33,8 +33,9 @@ struct Dialect {
 
   // Names.
   char quote = '"';
-  size_t max_name_bytes = 0;  // 0 for no limit.
-  bool case_blind = false;    // Two columns cannot differ in letter case alone.
+  size_t max_name_bytes = 0;       // 0 for no limit.
+  bool counts_characters = false;  // That limit is in characters instead.
+  bool case_blind = false;         // Two columns cannot differ in letter case alone.
 
   // Types and values.
 
@@ -67,6 +68,8 @@ struct Dialect {
   bool single_writer = false;
   // Nothing is to be written outside scratch tables until the source has been read.
   bool always_stage = false;
+  // A transaction cannot index a table once it has changed or deleted its rows.
+  bool indexes_first = false;
 
   // Statements.
   std::string_view limit = "{select} LIMIT {count}";

@@ -1,7 +1,6 @@
 #include "sql/indexes.h"
 
 #include <algorithm>
-#include <map>
 
 #include <arrow/scalar.h>
 #include <arrow/type.h>
@@ -12,6 +11,23 @@
 
 namespace bowshot::sql {
 
+arrow::Result<std::map<std::string, Index>> ListIndexes(Session& session, const Dialect& dialect,
+                                                        const TableName& table) {
+  const auto text = arrow::field("name", arrow::utf8());
+  ARROW_ASSIGN_OR_RAISE(const auto schema,
+                        dialect.Literal(arrow::StringScalar(table.schema), *text));
+  ARROW_ASSIGN_OR_RAISE(const auto name, dialect.Literal(arrow::StringScalar(table.name), *text));
+  ARROW_ASSIGN_OR_RAISE(
+      const auto rows,
+      QueryTexts(session, Fill(dialect.list_indexes, {{"schema", schema}, {"name", name}}), 3));
+  std::map<std::string, Index> held;
+  for (const auto& row : rows) {
+    held[row[0]].unique = row[1] == "1";
+    held[row[0]].columns.push_back(row[2]);
+  }
+  return held;
+}
+
 arrow::Result<std::vector<Index>> MissingIndexes(Session& session, const Dialect& dialect,
                                                  const Table& table, std::vector<Index> wanted) {
   if (wanted.empty() || !table.exists) return wanted;
@@ -20,19 +36,8 @@ arrow::Result<std::vector<Index>> MissingIndexes(Session& session, const Dialect
         "this database does not say which indexes a table has, so --index ",
         "and --unique are only for a new table");
   }
-  const auto text = arrow::field("name", arrow::utf8());
-  ARROW_ASSIGN_OR_RAISE(const auto schema,
-                        dialect.Literal(arrow::StringScalar(table.name.schema), *text));
-  ARROW_ASSIGN_OR_RAISE(const auto name,
-                        dialect.Literal(arrow::StringScalar(table.name.name), *text));
-  ARROW_ASSIGN_OR_RAISE(
-      const auto rows,
-      QueryTexts(session, Fill(dialect.list_indexes, {{"schema", schema}, {"name", name}}), 3));
-  std::map<std::string, Index> held = {{"", {table.primary_key, true}}};
-  for (const auto& row : rows) {
-    held[row[0]].unique = row[1] == "1";
-    held[row[0]].columns.push_back(row[2]);
-  }
+  ARROW_ASSIGN_OR_RAISE(auto held, ListIndexes(session, dialect, table.name));
+  held[""] = {table.primary_key, true};
   std::erase_if(wanted, [&](const Index& index) {
     return std::ranges::any_of(held, [&](const auto& entry) {
       return (entry.second.unique || !index.unique) &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,10 @@
 #include "sql/load_options.h"
 
 namespace bowshot::sql {
+
+// Returns the table's indexes by name. The dialect has `list_indexes`.
+arrow::Result<std::map<std::string, Index>> ListIndexes(Session& session, const Dialect& dialect,
+                                                        const TableName& table);
 
 // Returns those of `wanted` that the table lacks. A unique index serves for a plain one.
 arrow::Result<std::vector<Index>> MissingIndexes(Session& session, const Dialect& dialect,

@@ -31,6 +31,8 @@ enum class SchemaChanges { kNone, kAdd, kWiden, kRecreate };
 struct Index {
   std::vector<std::string> columns;
   bool unique = false;
+
+  bool operator==(const Index&) const = default;
 };
 
 // What a job asks of a database target.

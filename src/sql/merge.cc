@@ -194,14 +194,12 @@ class Statements {
                      const std::string& match) const {
     using Form = Dialect::UpdateForm;
     const Form form = dialect_.update_form;
+    const std::string of_match = " FROM " + aliased_stage_ + " WHERE " + match + ")";
     Strings assignments;
     for (const LoadColumn* column : columns) {
-      const std::string value = New(*column);
-      assignments.push_back(
-          (form == Form::kJoin ? Old(*column) : Name(*column)) + " = " +
-          (form != Form::kSubquery
-               ? value
-               : "(SELECT " + value + " FROM " + aliased_stage_ + " WHERE " + match + ")"));
+      const std::string value =
+          form == Form::kSubquery ? "(SELECT " + New(*column) + of_match : New(*column);
+      assignments.push_back((form == Form::kJoin ? Old(*column) : Name(*column)) + " = " + value);
     }
     const std::string set = " SET " + Join(assignments, ", ");
     if (form == Form::kJoin)

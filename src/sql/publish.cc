@@ -42,6 +42,7 @@ class ScriptWriter {
       Add(Fill(dialect_.create_schema, {{"schema", dialect_.Quote(schema)}}));
     }
     if (plan_.route == Route::kDirect) PreSql();
+    if (plan_.route == Route::kDirect && IndexesFirst()) AddIndexes(target_);
     if (plan_.route == Route::kScratch) {
       CreateScratch();
     } else if (plan_.creates) {
@@ -59,7 +60,7 @@ class ScriptWriter {
   arrow::Result<Script> Closing() && {
     if (plan_.route == Route::kDirect) {
       AddKey(target_);
-      AddIndexes(target_);
+      if (!IndexesFirst()) AddIndexes(target_);
       AfterLoad();
       Commit();
     } else if (plan_.route == Route::kRename) {
@@ -139,6 +140,8 @@ class ScriptWriter {
     Add(Fill(dialect_.add_primary_key,
              {{"table", dialect_.Quote(table)}, {"columns", dialect_.QuoteList(key_)}}));
   }
+
+  bool IndexesFirst() const { return dialect_.indexes_first && !plan_.creates; }
 
   void AddIndexes(const TableName& table) {
     for (const Index& index : plan_.rules.indexes) {
@@ -244,9 +247,10 @@ class ScriptWriter {
     if (dialect_.transactions) BeginPublishing();
     PreSql();
     if (atomic) Alter(target_);
+    if (atomic && IndexesFirst()) AddIndexes(target_);
     ARROW_RETURN_NOT_OK(ApplyStage(plan_, findings_, script_));
     if (!dialect_.transactions) return RequireOneChange();
-    if (atomic) AddIndexes(target_);
+    if (atomic && !IndexesFirst()) AddIndexes(target_);
     AfterLoad();
     if (atomic) Drop(plan_.stage);
     Commit();

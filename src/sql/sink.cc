@@ -13,6 +13,7 @@
 #include "core/strings.h"
 #include "sql/conform.h"
 #include "sql/feed.h"
+#include "sql/indexes.h"
 #include "sql/publish.h"
 #include "sql/writer.h"
 
@@ -53,7 +54,8 @@ class StagedSource final : public Source {
 bool SameColumns(const Table& a, const Table& b) {
   return a.primary_key == b.primary_key &&
          std::ranges::equal(a.columns, b.columns, [](const Column& x, const Column& y) {
-           return x.field->Equals(*y.field) && x.type_name == y.type_name;
+           return x.field->Equals(*y.field) && x.type_name == y.type_name &&
+                  x.attributes == y.attributes;
          });
 }
 
@@ -160,13 +162,24 @@ class TableSink final : public Sink {
   // Something may have come to depend on the table during the load. The rows are then copied in.
   arrow::Status ReconsiderSwap() {
     ARROW_ASSIGN_OR_RAISE(const Table now, control_.session().Describe(plan_.table.name));
-    if (now.swappable && SameColumns(now, plan_.table)) return arrow::Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const bool same_indexes, CloneHasSameIndexes());
+    if (now.swappable && same_indexes && SameColumns(now, plan_.table)) return arrow::Status::OK();
     if (now.referenced) {
       return arrow::Status::Invalid("a foreign key to ", Quote(now.name.name),
                                     " was added during the load. Run it again.");
     }
     plan_.route = Route::kScratch;
     return arrow::Status::OK();
+  }
+
+  // Where a clone has no indexes, a table that has some is not swappable.
+  arrow::Result<bool> CloneHasSameIndexes() {
+    const Dialect& dialect = *plan_.dialect;
+    if (!dialect.add_primary_key.empty() || dialect.list_indexes.empty()) return true;
+    ARROW_ASSIGN_OR_RAISE(const auto held,
+                          ListIndexes(control_.session(), dialect, plan_.table.name));
+    ARROW_ASSIGN_OR_RAISE(const auto cloned, ListIndexes(control_.session(), dialect, plan_.stage));
+    return held == cloned;
   }
 
   // The database's messages name the staging table, which the user has never heard of.

@@ -79,7 +79,7 @@ def test_a_column_is_widened_only_when_a_value_needs_it(load, narrow, offered, f
     assert load.database.types("t") == declared
     load([(too_large,)], "--mode append", {"v": offered})
     assert {value for (value,) in load.held()} == {fits, too_large}
-    with pytest.raises(Exception, match="(?i)null"):
+    with pytest.raises(Exception, match=r"(?i)null"):
         load.database.execute("insert into t values (null)")
 
 

@@ -40,7 +40,7 @@ def test_a_new_table_keeps_the_key_and_not_null(bowshot, load, sqlite, flags):
     sqlite.execute("insert into t values (1, 'a', null)")
     bowshot.copy(sqlite.url, load.database.url, "--table", "t", *flags.split())
     assert load.has_key("(1, 'b', null)")
-    with pytest.raises(Exception, match="(?i)null"):
+    with pytest.raises(Exception, match=r"(?i)null"):
         load.database.execute("insert into t values (2, null, null)")
 
 

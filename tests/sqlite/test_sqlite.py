@@ -99,7 +99,8 @@ def test_t20_a_column_is_read_in_a_type_that_holds_it_all(
 def test_a_copy_to_sqlite_keeps_each_value_and_its_kind(bowshot, sqlite, open_database):
     sqlite.execute(
         """create table t (v unsigned big int, w timestamp, x);
-           insert into t values (1, 1700000000, '1'), ('n/a', '2024-01-02T10:00', x''), (2.5, null, 1.0)"""
+           insert into t values (1, 1700000000, '1'), ('n/a', '2024-01-02T10:00', x''),
+                                (2.5, null, 1.0)"""
     )
     target = open_database("sqlite")
     bowshot.copy(sqlite.url, target.url, "--table", "t")

@@ -159,6 +159,7 @@ sql::Dialect MakeDialect(std::string collation) {
       .name = kName,
       .quote = '`',
       .max_name_bytes = 64,
+      .counts_characters = true,
       .case_blind = true,
       .new_column = [collation = std::move(collation)](
                         const std::shared_ptr<arrow::Field>& field,

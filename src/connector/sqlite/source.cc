@@ -175,6 +175,7 @@ class SqliteSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(const auto rows,
                           query("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"));
     std::vector<std::string> names;
+    names.reserve(rows.size());
     for (const auto& row : rows) names.push_back(row.front());
     const auto nearest = Nearest(name.name, names);
     return arrow::Status::Invalid("there is no table ", Quote(name.name), " in ", path_,

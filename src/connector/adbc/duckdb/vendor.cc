@@ -87,6 +87,7 @@ sql::Dialect MakeDialect() {
           .ordered = Ordered,
           .exact = Exact,
           .single_writer = true,
+          .indexes_first = true,
           .create_scratch = "CREATE TEMPORARY TABLE {table} ({columns})",
           .scratch_schema = "temp",
           .add_primary_key = "ALTER TABLE {table} ADD PRIMARY KEY ({columns})",
