@@ -6,6 +6,7 @@
 #include <arrow/builder.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/type_traits.h>
 
 #include "core/cast.h"
 #include "core/kernels.h"
@@ -16,8 +17,12 @@
 namespace bowshot {
 
 void HighestKey::Watch(Pass& pass, int column) {
-  // Such as UUIDs, which Arrow does not order.
-  if (pass.schema->field(column)->type()->id() == arrow::Type::EXTENSION) return;
+  // Arrow does not order UUIDs, intervals or lists, and bytes have no text to report.
+  const arrow::Type::type id = PlainType(pass.schema->field(column)->type())->id();
+  if (id == arrow::Type::EXTENSION || id == arrow::Type::BINARY ||
+      id == arrow::Type::FIXED_SIZE_BINARY || arrow::is_interval(id) || arrow::is_nested(id)) {
+    return;
+  }
   pass.open = [this, column, open = std::move(pass.open)](std::vector<Split> splits) {
     return MapBatches(
         open(std::move(splits)),

@@ -1,5 +1,7 @@
 #include "engine/query_placeholders.h"
 
+#include <algorithm>
+
 #include <arrow/scalar.h>
 
 #include "core/catalog.h"
@@ -22,6 +24,44 @@ struct Filling {
 
 bool Has(std::string_view query, std::string_view placeholder) {
   return query.find(placeholder) != std::string_view::npos;
+}
+
+// Returns where the comment, quoted text or single character at `at` ends. Returns npos where
+// dialects disagree on that, as they do about a backslash before a quote.
+size_t EndOfToken(std::string_view sql, size_t at) {
+  constexpr size_t kUnclear = std::string_view::npos;
+  const std::string_view rest = sql.substr(at);
+  if (rest.starts_with("--")) return std::min(sql.find('\n', at), sql.size());
+  std::string_view closing;
+  if (rest.starts_with("/*")) {
+    closing = "*/";
+  } else if (rest[0] == '\'' || rest[0] == '"' || rest[0] == '`') {
+    closing = rest.substr(0, 1);
+  } else if (const size_t tag = rest.find_first_of("$ \t\r\n'\"(),;", 1);
+             rest[0] == '$' && tag != kUnclear && rest[tag] == '$') {
+    closing = rest.substr(0, tag + 1);
+  } else {
+    return at + 1;
+  }
+  const size_t end = sql.find(closing, at + closing.size());
+  return end == kUnclear || sql[end - 1] == '\\' ? kUnclear : end + closing.size();
+}
+
+// A source puts the query in parentheses, where neither a last ";" nor what follows it can go.
+std::string_view WithoutEnding(std::string_view query) {
+  size_t ending = query.size();
+  for (size_t at = 0; at < query.size();) {
+    const size_t end = EndOfToken(query, at);
+    if (end == std::string_view::npos) return query;
+    const std::string_view token = Trim(query.substr(at, end - at));
+    if (token == ";") {
+      ending = std::min(ending, at);
+    } else if (!token.empty() && !token.starts_with("--") && !token.starts_with("/*")) {
+      ending = query.size();
+    }
+    at = end;
+  }
+  return ending > 0 ? query.substr(0, ending) : query;
 }
 
 // The column's type is not known yet, so the database reads the bounds as the user wrote them.
@@ -65,7 +105,7 @@ bool PicksItsOwnRows(const std::string& query) {
 arrow::Result<std::string> FillQuery(const Endpoint& source,
                                      const std::shared_ptr<arrow::Scalar>& watermark,
                                      Context& context) {
-  std::string_view query = context.job().query;
+  std::string_view query = WithoutEnding(context.job().query);
   if (!Has(query, kCondition) && !Has(query, kValue)) return std::string(query);
   ARROW_ASSIGN_OR_RAISE(const Filling filling, FillingFor(source, watermark, context));
   std::string filled;

@@ -6,6 +6,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/type_traits.h>
 
 #include "core/cast.h"
 #include "core/context.h"
@@ -58,6 +59,20 @@ void AddHints(const Job& job, const TransformSteps& steps, ReadRequest& request)
     if (steps.filter) steps.filter->ListColumns(*compared);
     if (!job.update_key.empty()) compared->push_back(SourceName(job, job.update_key));
   }
+}
+
+arrow::Status RequireOrder(const arrow::Field& key, const arrow::DataType& stored) {
+  const arrow::Type::type id = key.type()->id();
+  if (arrow::is_interval(id) || arrow::is_nested(id)) {
+    return UsageError("--update-key: column " + Quote(key.name()) + " is " +
+                      key.type()->ToString() + ", which has no order to go by");
+  }
+  if (IsText(*key.type()) && (arrow::is_numeric(stored.id()) || arrow::is_decimal(stored.id()))) {
+    return UsageError("--update-key: as text, the numbers of " + Quote(key.name()) +
+                      " lose their order, and rows would be missed. Give it a number's type in "
+                      "--columns");
+  }
+  return arrow::Status::OK();
 }
 
 }  // namespace
@@ -202,8 +217,9 @@ arrow::Result<std::optional<KeyRange>> Reading::PlanRange(const Transform& trans
   const Job& job = context_->job();
   ARROW_ASSIGN_OR_RAISE(
       const int index, RequireColumn(transform.schema()->fields(), job.update_key, "--update-key"));
-  ARROW_ASSIGN_OR_RAISE(pass.range, RangeToRead(job, *pass.schema->field(index), *watermark_));
   const arrow::Field& stored = *pass.stored[index];
+  ARROW_RETURN_NOT_OK(RequireOrder(*pass.schema->field(index), *stored.type()));
+  ARROW_ASSIGN_OR_RAISE(pass.range, RangeToRead(job, *pass.schema->field(index), *watermark_));
   const bool as_stored =
       !transform.Rewrites(index) && stored.type()->Equals(*pass.schema->field(index)->type());
   if (job.limit && job.mode == Mode::kIncremental &&

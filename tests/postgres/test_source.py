@@ -111,6 +111,21 @@ def test_mistakes_are_explained(bowshot, shop, source, code, message):
     assert message in bowshot.refused(shop.url, "t.parquet", *source, code=code)
 
 
+@pytest.mark.parametrize(
+    ("query", "value"),
+    [
+        ("select 'a' s; -- it's all", b"a"),
+        ("select 'a' s /* ; */ ; /* x */ ;\n-- y\n", b"a"),
+        ("select 'a; -- b' s", b"a; -- b"),
+        ("select $q$a'; -- $q$ s; -- b", b"a'; -- "),
+        ("select E'a\\'; -- ' s", b"a'; -- "),
+    ],
+)
+def test_a_query_may_end_in_a_semicolon_and_comments(bowshot, shop, query, value):
+    done = bowshot.run("copy", shop.url, "-", "--query", query, "--limit=1", "--format=jsonl")
+    assert done.stdout == b'{"s":"' + value + b'"}\n'
+
+
 def test_privileges_and_policies_apply(bowshot, shop):
     shop.execute(
         """create role clerk login password 'pw' connection limit 1;

@@ -248,6 +248,7 @@ def test_a_widened_column_keeps_its_collation(bowshot, pg, pg2):
         ("char(4)", "a", "b"),
         ("mood", "bad", "good"),
         ("uuid", "0" * 32, "f" * 32),
+        ("bytea", "\\x00ff", "\\xff00"),
     ],
 )
 def test_update_keys_of_postgres_types(bowshot, pg, pg2, type, first, later):
@@ -257,6 +258,27 @@ def test_update_keys_of_postgres_types(bowshot, pg, pg2, type, first, later):
             pg.execute("insert into t (k) values (%s)", [value])
         bowshot.copy(pg.url, pg2.url, "--table=t", "--mode=incremental", "--update-key=k")
         assert pg2.rows("select id from t order by 1") == pg.rows("select id from t order by 1")
+
+
+@pytest.mark.parametrize(
+    ("type", "columns", "message"),
+    [
+        ("interval", "id:bigint", "has no order"),
+        ("xid8", "id:bigint", "may then sort differently"),
+        ("integer", "k:text", "lose their order"),
+        ("integer", "*:text", "lose their order"),
+    ],
+)
+def test_an_update_key_that_would_miss_rows_is_refused(bowshot, pg, pg2, type, columns, message):
+    pg.execute(f"create table t (id serial, k {type}); insert into t (k) values ('9')")
+    job = (pg.url, pg2.url, "--table=t", "--mode=incremental", "--update-key=k")
+    assert message in bowshot.refused(*job, f"--columns={columns}", code=2)
+    assert pg2.tables() == []
+    if type == "xid8":
+        for _ in range(2):
+            bowshot.copy(*job, "--columns=k:bigint")
+            pg.execute("insert into t (k) values ('10')")
+        assert pg2.rows("select k from t order by k") == [(9,), (10,)]
 
 
 def test_a_replication_reuses_its_connections(bowshot, pg, pg2, tmp_path):

@@ -146,6 +146,15 @@ FieldPtr Adapt(const SystemCatalog& catalog, const FieldPtr& offered, const sql:
   return may_widen ? nullptr : wanted;
 }
 
+arrow::Result<sql::Literals> Literals(const arrow::Array& values, const arrow::Field& field) {
+  ARROW_ASSIGN_OR_RAISE(sql::Literals literals, sql::StandardLiterals(values, field));
+  for (std::string& literal : literals) {
+    // X'00' would be a string of bits.
+    if (literal.starts_with("X'")) literal.replace(0, 2, "'\\x");
+  }
+  return literals;
+}
+
 std::string AsBytes(const std::string& expression) {
   return "(" + expression + ")::text COLLATE \"C\"";
 }
@@ -192,7 +201,8 @@ int64_t MaxLength(const Type& type) {
 }
 
 const sql::Dialect& ReadDialect() {
-  static const sql::Dialect dialect{.name = kDialectName, .max_name_bytes = 63, .ordered = Ordered};
+  static const sql::Dialect dialect{
+      .name = kDialectName, .max_name_bytes = 63, .literals = Literals, .ordered = Ordered};
   return dialect;
 }
 

@@ -27,6 +27,12 @@ bool IsDecodable(const Type& type) {
          std::ranges::all_of(type.members, IsDecodable, &Type::Member::type);
 }
 
+bool IsNumber(const Type& type) {
+  constexpr Kind kNumbers[] = {Kind::kInt16,   Kind::kInt32,   Kind::kInt64,  Kind::kOid,
+                               Kind::kFloat32, Kind::kFloat64, Kind::kNumeric};
+  return std::ranges::count(kNumbers, type.kind) > 0;
+}
+
 // IS NULL would also hold for a composite whose fields are all NULL.
 std::string UnlessNull(const std::string& value, const std::string& result) {
   return "CASE WHEN num_nulls(" + value + ") = 0 THEN " + result + " END";
@@ -86,7 +92,10 @@ Projection Project(const Attribute& attribute, const ReadRequest& request, bool 
                          (CanMisfit(type) || !IsDecodable(type)) &&
                          StaysTheSame(attribute, request);
   const bool native = untouched && IsPortable(type);
-  const bool wants_text = instead && IsText(*instead) && (declared || type.kind == Kind::kNumeric);
+  // The engine has to see that an update key, which is never native, is a number.
+  const bool counts = !may_be_native && declared && IsNumber(type);
+  const bool wants_text =
+      !counts && instead && IsText(*instead) && (declared || type.kind == Kind::kNumeric);
   if (!native) value = untouched || wants_text ? AsText(value) : Decodable(value);
 
   // A decimal that the user declares takes the place of the guess.

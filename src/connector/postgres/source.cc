@@ -63,6 +63,16 @@ Status Measure(std::span<const ReadColumn> columns, std::span<const Cursor> tupl
   return Status::OK();
 }
 
+// An update key that travels as text is compared by its bytes, by which 10 comes before 9.
+Status CheckUpdateKey(const Attribute& key, const ReadRequest& request) {
+  if (key.type.kind != Type::Kind::kOther || FindColumn(request.declared, key.name))
+    return Status::OK();
+  return UsageError("--update-key: column " + Quote(key.name) + " is " + key.type.name +
+                    ", which is read as text and may then sort differently. Make a number of it "
+                    "with --columns or --query; or if its text is in order, say --columns '" +
+                    key.name + ":text'");
+}
+
 class PostgresSource final : public Source {
  public:
   PostgresSource(Login login, ReadRequest request, Context& context)
@@ -183,6 +193,7 @@ class PostgresSource final : public Source {
       attribute.not_null =
           attribute.not_null && constrained && !(null_misfits && CanMisfit(attribute.type));
       auto [expression, column] = Project(attribute, request_, index != update_key);
+      if (index == update_key) ARROW_RETURN_NOT_OK(CheckUpdateKey(attribute, request_));
       column.null_misfits = null_misfits;
       untouched = untouched && expression == Quote(attribute.name);
       select_.columns.push_back(std::move(expression));
