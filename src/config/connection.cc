@@ -68,8 +68,10 @@ arrow::Status TakeApart(const std::string& url, const Kind& kind, Properties& pr
     const bool ours = name == "schema" || name == "role" || name == "statement_timeout";
     (ours ? properties : parameters).emplace(name, value);
   }
-  if (!location.user.empty()) properties.emplace("user", location.user);
-  if (location.password) properties.emplace("password", *location.password);
+  const bool s3 = kind.type == "s3";
+  if (!location.user.empty()) properties.emplace(s3 ? "access_key_id" : "user", location.user);
+  if (location.password)
+    properties.emplace(s3 ? "secret_access_key" : "password", *location.password);
   std::string_view path = location.path;
   if (kind.shape == Shape::kServer) {
     properties.emplace("host", location.host);
@@ -115,6 +117,19 @@ std::string ServerAddress(Properties& properties) {
   return address + "/" + UriEscape(properties["database"]);
 }
 
+// Only libpq can take "host=db dbname=shop" apart, so it is passed on whole.
+arrow::Result<Connection> OfKeywords(Connection connection, const Node& node) {
+  const Node& url = node["url"];
+  const auto location = Location::Parse(url.text);
+  if (!location.ok() || location->scheme != "postgres")
+    return url.Problem("url takes postgres://... or a list of keyword=value");
+  ARROW_RETURN_NOT_OK(node.CheckKeys(SplitList("type,url,description,schema")));
+  connection.is_database = true;
+  connection.schema = node["schema"].text;
+  connection.base = url.text;
+  return connection;
+}
+
 std::string FirstOf(const std::string& a, const std::string& b) { return a.empty() ? b : a; }
 
 }  // namespace
@@ -149,6 +164,10 @@ arrow::Result<Connection> Connection::Of(const std::string& name, const Node& no
   for (const Node& member : node.items) {
     ARROW_ASSIGN_OR_RAISE((member.key.starts_with("adbc.") ? parameters : properties)[member.key],
                           member.Text());
+  }
+  if (kind->type == "postgres" && !node["url"].text.empty() &&
+      node["url"].text.find("://") >= node["url"].text.find('=')) {
+    return OfKeywords(std::move(connection), node);
   }
   if (properties.contains("url"))
     ARROW_RETURN_NOT_OK(TakeApart(properties["url"], *kind, properties, parameters));

@@ -61,6 +61,11 @@ std::string Environment::Expand(std::string_view text) const {
 }
 
 void Environment::Export() const {
+  // What an earlier replication set, such as PGHOST, must not steer this one.
+  const Environment present = OfProcess();
+  for (const auto& [name, value] : present.values_) {
+    if (!values_.contains(name)) unsetenv(name.c_str());
+  }
   for (const auto& [name, value] : values_) {
     const char* current = std::getenv(name.c_str());
     if (!current || value != current) setenv(name.c_str(), value.c_str(), 1);

@@ -1,11 +1,13 @@
 #include "config/expand.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "config/replication.h"
 #include "core/error.h"
+#include "core/location.h"
 #include "core/strings.h"
 #include "core/wildcard.h"
 #include "sql/table.h"
@@ -30,6 +32,50 @@ bool NamesEachMatch(std::string object) {
                              });
 }
 
+// Names and objects are printed, stored and made into other names, so they can hold no secret.
+arrow::Status RefuseSettings(const StreamSpec& spec, const std::string& place) {
+  if (place.find("://") >= place.find_first_of(" \n") || place.starts_with("file://"))
+    return arrow::Status::OK();
+  const auto url = Location::Parse(place);
+  if (!url.ok()) return spec.place.Problem(url.status().message());
+  if (!url->password && url->parameters.empty()) return arrow::Status::OK();
+  return spec.place.Problem(
+      "the URL of a stream or an object cannot have a password or parameters. Give them to its "
+      "connection");
+}
+
+// Refuses streams that are each meant to get an object of their own, and would get the same.
+class Objects {
+ public:
+  explicit Objects(Variables shared) : variables_(std::move(shared)) {}
+
+  arrow::Status Add(const Stream& stream, bool ignoring_case) {
+    const StreamSpec& spec = *stream.spec;
+    if (!NamesEachMatch(spec.object)) return arrow::Status::OK();
+    variables_.Adopt(stream.variables, "stream.");
+    const Claim claim{stream.name, variables_.FillPlainly(spec.object)};
+    const std::string& into = stream.job.into;
+    const auto [first, added] =
+        claims_.emplace(stream.job.target + (ignoring_case ? Lower(into) : into), claim);
+    const bool replaces =
+        stream.job.mode == Mode::kFullRefresh || stream.job.mode == Mode::kTruncate;
+    // Tables of one name in several schemas may well be meant to add up.
+    const bool adds_up = !replaces && first->second.spelling == claim.spelling;
+    if (added || adds_up || first->second.stream == stream.name) return arrow::Status::OK();
+    return spec.place.Problem(first->second.stream + " and " + stream.name + " would both go to " +
+                              stream.object + ". Give one of them an object of its own");
+  }
+
+ private:
+  struct Claim {
+    std::string stream;
+    std::string spelling;  // Of the object, before odd characters are replaced.
+  };
+
+  Variables variables_;
+  std::map<std::string, Claim> claims_;
+};
+
 class Expansion {
  public:
   Expansion(const Replication& replication, const SourceListing& source)
@@ -40,6 +86,8 @@ class Expansion {
     // The variables of a query are filled in later, as SQL.
     Origin origin{.name = IsQuery(spec.place.key) ? spec.place.key
                                                   : shared.FillPlainly(spec.place.key)};
+    ARROW_RETURN_NOT_OK(RefuseSettings(spec, origin.name));
+    ARROW_RETURN_NOT_OK(RefuseSettings(spec, shared.FillPlainly(spec.object)));
     if (!replication_.source.is_database) {
       origin.path = origin.name;
     } else if (const auto name = sql::TableName::Parse(origin.name);
@@ -144,20 +192,16 @@ arrow::Result<std::vector<Stream>> ExpandStreams(const Replication& replication,
   }
 
   Selection selection(replication.selection);
+  Objects objects(shared);
+  const bool embedded = replication.target.type == "sqlite" || replication.target.type == "duckdb";
   std::vector<Stream> streams;
   for (size_t i = 0; i < origins.size(); ++i) {
     const StreamSpec& spec = replication.streams[i];
-    std::set<std::string> objects;
     for (const Origin& origin : origins[i]) {
       if (!selection.Takes(spec, origin.name) || spec.disabled) continue;
       if (origin.matched && taken.contains(expansion.Identity(origin))) continue;
       ARROW_ASSIGN_OR_RAISE(Stream stream, Stream::Of(replication, spec, origin, shared));
-      const bool replaces =
-          stream.job.mode == Mode::kFullRefresh || stream.job.mode == Mode::kTruncate;
-      if (replaces && !objects.insert(stream.job.target + stream.job.into).second) {
-        return spec.place.Problem(origin.name + " would replace another match in " + stream.object +
-                                  ". Give it an entry of its own");
-      }
+      ARROW_RETURN_NOT_OK(objects.Add(stream, /*ignoring_case=*/embedded));
       streams.push_back(std::move(stream));
     }
   }

@@ -5,6 +5,7 @@
 
 #include "config/variables.h"
 #include "core/strings.h"
+#include "engine/column_names.h"
 
 namespace bowshot::config {
 namespace {
@@ -25,7 +26,9 @@ arrow::Result<Node> ApplyEnv(Node& document, const Node& given, Environment& env
   for (Node& variable : env.items) {
     ARROW_ASSIGN_OR_RAISE(const std::string text, variable.Text());
     variable.text = environment.Expand(text);
-    if (variable.text.find("${") != std::string::npos) {
+    const bool bare = text.size() > 1 && text[0] == '$' && text == variable.text &&
+                      text.substr(1) == Upper(Cleaned(text.substr(1)));
+    if (bare || variable.text.find("${") != std::string::npos) {
       return variable.Problem(variable.key + " names an environment variable that is not set");
     }
     environment.Set(variable.key, variable.text);
@@ -50,7 +53,7 @@ arrow::Status AddStream(const Node& stream, const Node& defaults, Replication& r
   if (Trim(stream.key) == "*")
     return stream.Problem("a lone * is not a stream. Write schema.* or folder/*");
   if (spec.object.empty() && !spec.disabled)
-    return stream.Problem("stream " + Quote(stream.key) + " needs an object to write to");
+    return stream.Problem("this stream needs an object to write to");
   if (!spec.job.query.empty() && !replication.source.is_database) {
     return stream.Problem("sql is not supported on files. Use select and where");
   }

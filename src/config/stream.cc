@@ -43,7 +43,7 @@ void SetStreamVariables(const Origin& origin, const Connection& source, Variable
   const std::string full_name =
       origin.table.empty() ? "" : FullName(origin.schema, origin.table, source.type);
   set("name", Lower(origin.matched && !full_name.empty() ? full_name : origin.name));
-  variables.Set("stream.full_name", full_name);
+  set("full_name", full_name);
   for (const auto& [name, value] :
        {std::pair{"schema", origin.schema}, std::pair{"table", origin.table}}) {
     set(name, value);
@@ -62,13 +62,13 @@ void SetStreamVariables(const Origin& origin, const Connection& source, Variable
 
 // What was found cannot add a folder or a schema to the name.
 arrow::Result<std::string> FillObject(const StreamSpec& spec, const Variables& variables) {
-  ARROW_ASSIGN_OR_RAISE(
-      std::string object,
-      variables.Fill(
-          spec.object, [](std::string_view name, const Variables::Value& value, std::string_view) {
-            const bool found = value.trust != Trust::kAuthored || name == "stream_full_name";
-            return found ? Cleaned(value.text.value_or("")) : value.text.value_or("");
-          }));
+  const auto filled = variables.Fill(
+      spec.object, [](std::string_view, const Variables::Value& value, std::string_view) {
+        const std::string text = value.text.value_or("");
+        return value.trust == Trust::kAuthored ? text : Cleaned(text);
+      });
+  if (!filled.ok()) return spec.place.Problem("object: " + filled.status().message());
+  const std::string& object = *filled;
   for (size_t open = 0; (open = object.find('{', open)) != std::string::npos; ++open) {
     if (object.compare(open, 6, "{part_") == 0) continue;
     return spec.place.Problem("object: there is no variable " +
@@ -93,8 +93,8 @@ arrow::Status AimAtTable(const Connection& target, Stream& stream) {
   stream.job.into = (name->catalog.empty() ? "" : Quote(name->catalog) + ".") +
                     JobName(stream.object_schema, stream.object_table);
   const std::string full_name = FullName(stream.object_schema, stream.object_table, target.type);
-  stream.variables.Set("object.name", full_name);
-  stream.variables.Set("object.full_name", full_name);
+  stream.variables.Set("object.name", full_name, Trust::kName);
+  stream.variables.Set("object.full_name", full_name, Trust::kName);
   // An embedded database has one writer at a time.
   const bool embedded = target.type == "sqlite" || target.type == "duckdb";
   stream.writes = target.base + "\n" + (embedded ? "" : Lower(stream.object_table) + "\n");

@@ -204,7 +204,7 @@ arrow::Result<StreamSpec> StreamSpec::Parse(const Node& stream, const Node& defa
   ARROW_RETURN_NOT_OK(stream.ExpectMap());
   ARROW_RETURN_NOT_OK(defaults.ExpectMap());
   StreamSpec spec;
-  spec.place = {.key = stream.key, .file = stream.file, .line = stream.line};
+  spec.place = stream;
   spec.job.column_casing = Casing::kNormalize;
   spec.presets = {{"header", "true"},
                   {"clean-header", "true"},

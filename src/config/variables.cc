@@ -68,6 +68,53 @@ std::string Escaped(std::string_view text, const SqlPlace& place) {
   return escaped;
 }
 
+// Whether braces around `name` cannot be meant as anything else, such as an array or JSON.
+bool LooksLikeVariable(std::string_view name) {
+  const size_t dot = name.find('.');
+  const auto scopes =
+      SplitList("env,state,store,run,execution,stream,object,source,target,timestamp");
+  return dot != std::string_view::npos && Only(name, "_.[]") &&
+         std::ranges::count(scopes, name.substr(0, dot)) > 0;
+}
+
+// These hold a table's name in a database's quotes already.
+bool IsFullName(std::string_view key) {
+  return key.ends_with("_full_name") || key == "object_name";
+}
+
+bool IsQuotedName(std::string_view text, char quote) {
+  bool inside = false;
+  for (const char c : text) {
+    if (c == quote) inside = !inside;
+    if (!inside && c != quote && c != '.') return false;
+  }
+  return !text.empty() && !inside;
+}
+
+arrow::Result<std::string> Filled(const Variables& variables, std::string_view text,
+                                  const Variables::Writer& write, bool strict) {
+  std::string filled;
+  for (size_t open = 0; (open = text.find('{')) != std::string_view::npos;) {
+    filled += text.substr(0, open);
+    text.remove_prefix(open + 1);
+    const size_t close = text.find_first_of("{}");
+    const bool closed = close != std::string_view::npos && text[close] == '}';
+    const std::string_view name = closed ? Trim(text.substr(0, close)) : "";
+    const Variables::Value* value = closed ? variables.Find(name) : nullptr;
+    if (!value) {
+      // Left in a condition, it would match no row, and a refresh would empty its target.
+      if (strict && LooksLikeVariable(name))
+        return arrow::Status::Invalid("there is no variable {", name, "}");
+      filled += '{';
+      continue;
+    }
+    ARROW_ASSIGN_OR_RAISE(const std::string written, write(Key(name), *value, filled));
+    filled += written;
+    text.remove_prefix(close + 1);
+  }
+  return filled.append(text);
+}
+
 }  // namespace
 
 void Variables::Set(std::string_view name, std::optional<std::string> text, Trust trust) {
@@ -89,29 +136,14 @@ void Variables::Adopt(const Variables& other, std::string_view prefix) {
 }
 
 arrow::Result<std::string> Variables::Fill(std::string_view text, const Writer& write) const {
-  std::string filled;
-  for (size_t open = 0; (open = text.find('{')) != std::string_view::npos;) {
-    filled += text.substr(0, open);
-    text.remove_prefix(open + 1);
-    const size_t close = text.find_first_of("{}");
-    const std::string_view name = text.substr(0, close);
-    const Value* value =
-        close != std::string_view::npos && text[close] == '}' ? Find(Trim(name)) : nullptr;
-    if (!value) {
-      filled += '{';
-      continue;
-    }
-    ARROW_ASSIGN_OR_RAISE(const std::string written, write(Key(Trim(name)), *value, filled));
-    filled += written;
-    text.remove_prefix(close + 1);
-  }
-  return filled.append(text);
+  return Filled(*this, text, write, /*strict=*/true);
 }
 
 std::string Variables::FillPlainly(std::string_view text) const {
-  return *Fill(text, [](std::string_view, const Value& value, std::string_view) {
+  const auto as_it_is = [](std::string_view, const Value& value, std::string_view) {
     return value.text.value_or("");
-  });
+  };
+  return *Filled(*this, text, as_it_is, /*strict=*/false);
 }
 
 arrow::Result<std::string> Variables::FillSql(std::string_view sql,
@@ -122,6 +154,9 @@ arrow::Result<std::string> Variables::FillSql(std::string_view sql,
                   std::string_view before) -> arrow::Result<std::string> {
                 const std::string text = value.text.value_or("");
                 if (value.trust == Trust::kAuthored || Only(text, "_.")) return text;
+                const bool quoted = value.trust == Trust::kName && IsFullName(name) &&
+                                    IsQuotedName(text, mysql ? '`' : '"');
+                if (quoted && Only(text, "_.\"`")) return text;
                 const SqlPlace place = PlaceAfter(before, mysql);
                 if (place.unclear) {
                   return arrow::Status::Invalid("{", name,
@@ -130,6 +165,7 @@ arrow::Result<std::string> Variables::FillSql(std::string_view sql,
                 }
                 if (place.quote != 0) return Escaped(text, place);
                 if (!value.text) return "NULL";
+                if (quoted) return text;
                 if (value.trust == Trust::kName) return QuoteName(text, connection_type);
                 if (text.starts_with('-') && Only(text.substr(1), ".")) return " " + text;
                 return " '" + Escaped(text, {'\'', mysql}) + "'";

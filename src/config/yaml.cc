@@ -17,6 +17,12 @@ namespace {
 constexpr int kMaxDepth = 50;
 constexpr int kMaxNodes = 1'000'000;  // Aliases can multiply a small file.
 
+// A key may be a URL, or "password:x" that lacks its space.
+std::string ShownKey(const std::string& key) {
+  const size_t mark = key.find_first_of(":=");
+  return Quote(mark == std::string::npos ? key : key.substr(0, mark + 1) + "...");
+}
+
 class Converter {
  public:
   explicit Converter(const std::string& file) : file_(file) {}
@@ -50,7 +56,7 @@ class Converter {
       member.key = pair.first.Scalar();
       if (member.line > 0 || map.line > 0) member.line = pair.first.Mark().line + 1;
       if (!keys.insert(member.key).second)
-        return member.Problem(Quote(member.key) + " is given twice");
+        return member.Problem(ShownKey(member.key) + " is given twice");
       if (member.key != "<<") {
         map.items.push_back(std::move(member));
       } else {
@@ -131,7 +137,7 @@ arrow::Status Node::CheckKeys(std::span<const std::string> known) const {
     if (std::ranges::count(known, member.key) > 0) continue;
     const auto nearest = Nearest(member.key, known);
     return member.Problem(
-        "there is no key " + Quote(member.key) + " here. " +
+        "there is no key " + ShownKey(member.key) + " here. " +
         (nearest ? "Did you mean " + *nearest + "?" : "The keys are " + Join(known, ", ")));
   }
   return arrow::Status::OK();

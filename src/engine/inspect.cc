@@ -8,6 +8,8 @@
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/types.h"
+#include "engine/column_names.h"
 #include "engine/connectors.h"
 #include "engine/entry.h"
 #include "engine/query_placeholders.h"
@@ -108,8 +110,20 @@ std::string Beneath(const Location& folder, const std::string& path) {
 
 arrow::Result<std::shared_ptr<arrow::Schema>> ReadSchema(const Job& job, const Monitor& monitor) {
   using SchemaPtr = std::shared_ptr<arrow::Schema>;
-  return Enter<SchemaPtr>(job, monitor, {}, [](Context& context) -> arrow::Result<SchemaPtr> {
+  Job look = job;
+  look.columns.clear();
+  look.transforms.clear();
+  return Enter<SchemaPtr>(look, monitor, {}, [&](Context& context) -> arrow::Result<SchemaPtr> {
     ARROW_ASSIGN_OR_RAISE(const auto reading, OpenSource(context));
+    Source& source = reading.source();
+    const auto unseen = [&](const auto& entry) {
+      return entry.column != "*" &&
+             !FindColumn(source.schema()->fields(), SourceName(job, entry.column));
+    };
+    const bool incomplete = IsUnknownColumn(reading.schema().status()) ||
+                            std::ranges::any_of(job.columns, unseen) ||
+                            std::ranges::any_of(job.transforms, unseen);
+    if (incomplete && source.traits().open_ended) ARROW_RETURN_NOT_OK(source.Survey());
     return reading.schema();
   });
 }

@@ -49,7 +49,7 @@ arrow::Result<bool> HasTable(const std::string& location, std::string schema,
 // Returns the SOURCE or TARGET that is `path` in a folder, with the folder's URL parameters.
 std::string Beneath(const Location& folder, const std::string& path);
 
-// Returns the columns of the job's source.
+// Returns the source's columns, uncast. Looks past a sample for those that the job names.
 arrow::Result<std::shared_ptr<arrow::Schema>> ReadSchema(const Job& job, const Monitor& monitor);
 
 struct TextTable {

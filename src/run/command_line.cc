@@ -36,6 +36,14 @@ bool IsHarmless(const Variables::Value& value, bool in_arithmetic) {
       text, [](char c) { return IsWordLetter(c) || c == ':' || c == '+' || c == ','; });
 }
 
+// As "public"."orders": quotes that are closed, around plain words, start nothing.
+bool IsQuotedWords(const Variables::Value& value) {
+  std::string bare = value.text.value_or("");
+  const size_t quotes = std::erase(bare, '"');
+  return value.trust == Variables::Trust::kName && quotes > 0 && quotes % 2 == 0 &&
+         std::ranges::all_of(bare, IsWordLetter);
+}
+
 bool EvaluatesAgain(std::string_view script) {
   std::string word;
   for (size_t i = 0; i <= script.size(); ++i) {
@@ -84,6 +92,7 @@ arrow::Result<std::string> FillScript(const std::string& script, const Variables
       [&](std::string_view name, const Variables::Value& value,
           std::string_view before) -> arrow::Result<std::string> {
         if (IsHarmless(value, arithmetic) && !value.text.value_or("").empty()) return *value.text;
+        if (again && !arithmetic && IsQuotedWords(value)) return *value.text;
         if (again || arithmetic) return Unsafe(name);
         const std::string variable = "BOWSHOT_VALUE_" + std::to_string(command.environment.size());
         command.environment.push_back(variable + "=" + value.text.value_or(""));
@@ -114,7 +123,7 @@ arrow::Result<Command> CommandOf(const config::Node& hook, const Variables& vari
   });
   const auto as_argument = [&](std::string_view name, const Variables::Value& value,
                                std::string_view) -> arrow::Result<std::string> {
-    if (again && !IsHarmless(value, false)) return Unsafe(name);
+    if (again && !IsHarmless(value, false) && !IsQuotedWords(value)) return Unsafe(name);
     return value.text.value_or("");
   };
   for (size_t i = 0; i < words.size(); ++i) {

@@ -40,7 +40,8 @@ std::string FileTarget(const Job& job, const Location& folder, const std::string
   return Beneath(folder, name);
 }
 
-arrow::Result<std::vector<CatalogEntry>> MatchingTables(const Job& job, Catalog& catalog) {
+arrow::Result<std::vector<CatalogEntry>> MatchingTables(const Job& job, Catalog& catalog,
+                                                        bool ignoring_case) {
   ARROW_ASSIGN_OR_RAISE(auto pattern, sql::TableName::Parse(job.table));
   if (pattern.schema.empty()) {
     ARROW_ASSIGN_OR_RAISE(pattern.schema, catalog.sql()->DefaultSchema());
@@ -53,8 +54,8 @@ arrow::Result<std::vector<CatalogEntry>> MatchingTables(const Job& job, Catalog&
   if (tables.empty()) return arrow::Status::Invalid("no table matches ", job.table);
   std::set<std::string> names;
   for (const CatalogEntry& table : tables) {
-    if (!names.insert(table.name).second)
-      return UsageError("several schemas have a table " + Quote(table.name) +
+    if (!names.insert(ignoring_case ? Lower(table.name) : table.name).second)
+      return UsageError("several tables would be named " + Quote(table.name) +
                         ". Copy them one by one");
   }
   return tables;
@@ -75,16 +76,17 @@ arrow::Result<RunReport> CopyTables(const Job& job, const RunMonitor& monitor) {
   ARROW_ASSIGN_OR_RAISE(const auto catalog, OpenCatalog::Of(job.source, session.MonitorOf("")));
   std::vector<CatalogEntry> tables;
   Options::Values snapshot;
+  // Such a database has one writer at a time, and takes names in any letter case.
+  const bool embedded = target.scheme == "sqlite" || target.scheme == "duckdb";
   ARROW_RETURN_NOT_OK(catalog->Use([&](Catalog& source) {
     ARROW_ASSIGN_OR_RAISE(const auto held, source.sql()->HoldSnapshot());
     snapshot.insert(held.begin(), held.end());
-    return MatchingTables(job, source).Value(&tables);
+    return MatchingTables(job, source, embedded).Value(&tables);
   }));
 
   RunReport report;
   std::vector<Job> jobs(tables.size(), job);
   std::vector<Footprint> footprints;
-  const bool one_writer = target.scheme == "sqlite" || target.scheme == "duckdb";
   for (size_t i = 0; i < tables.size(); ++i) {
     const auto& [schema, name, kind] = tables[i];
     jobs[i].table = (schema.empty() ? "" : Quote(schema) + ".") + Quote(name);
@@ -96,7 +98,7 @@ arrow::Result<RunReport> CopyTables(const Job& job, const RunMonitor& monitor) {
     report.streams.push_back(
         {schema + "." + name, to_database ? (job.into.empty() ? "" : job.into + ".") + name
                                           : Location::Parse(jobs[i].target)->display});
-    footprints.push_back({.writes = one_writer ? target.path : ""});
+    footprints.push_back({.writes = embedded ? target.path : ""});
   }
   session.RunStreams(footprints, report, [&](size_t i, StreamResult& result) {
     return session.Copy(jobs[i], snapshot, result);

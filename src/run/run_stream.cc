@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/wildcard.h"
 #include "engine/column_names.h"
 #include "engine/inspect.h"
 #include "run/hooks.h"
@@ -123,6 +124,8 @@ class StreamRun {
              .query = job.query,
              .select = job.select,
              .options = job.options};
+    look.columns = job.columns;
+    look.transforms = job.transforms;
     look.options.insert(stream_.presets.begin(), stream_.presets.end());
     ARROW_ASSIGN_OR_RAISE(const auto schema, ReadSchema(look, monitor_));
     const auto absent = [&](const auto& entry) {
@@ -134,7 +137,10 @@ class StreamRun {
       return true;
     };
     std::erase_if(job.columns, absent);
-    std::erase_if(job.transforms, absent);
+    // In a transform of this one stream, a misspelt name would let through what was to be hashed.
+    const config::Node& entry = stream_.spec->place;
+    const bool matched = HasWildcard(entry.key) && !HasWildcard(stream_.name);
+    if (matched || entry["transforms"].is_null()) std::erase_if(job.transforms, absent);
     return arrow::Status::OK();
   }
 

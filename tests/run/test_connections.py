@@ -108,6 +108,22 @@ def test_x3_no_password_is_shown(bowshot, pg):
         assert "canary" not in done.stderr + done.stdout.decode()
 
 
+def test_a_keyword_string_is_a_connection(bowshot, pg):
+    info = pg.connection.info
+    login = f"host={info.host} port={info.port} user={info.user} dbname={pg.name} password="
+    flags = ("--src-stream", "select current_database() d", "--stdout")
+    done = bowshot.run("run", "--src-conn", login + info.password, *flags)
+    assert done.stdout.decode() == f"d\n{pg.name}\n"
+    hook = f"{{query: select 1, connection: {login}canary}}"
+    write(
+        bowshot.folder / "r.yaml",
+        f"{{source: LOCAL, target: LOCAL, streams: {{}}, hooks: {{start: [{hook}]}}}}",
+    )
+    said = bowshot.run("run", "r.yaml", "-v", code=1).stderr
+    assert "authentication failed" in said
+    assert "canary" not in said
+
+
 def test_set_and_unset_keep_the_rest_of_a_private_file(bowshot, tmp_path):
     path = tmp_path / ".bowshot/env.yaml"
     kept = "# Mine\nconnections:\n    KEPT:  # and this\n        type: sqlite\nenv: {A: b}\n"

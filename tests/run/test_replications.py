@@ -189,6 +189,94 @@ def test_data_that_would_be_evaluated_is_refused(project, command):
     assert not (project.folder / "made").exists()
 
 
+def test_a_tables_full_name_reaches_commands_and_sql_as_text(project):
+    name = "it's $(touch made)"
+    project.source.execute(f'create table "{name}" (n integer)')
+    hooks = [
+        {"command": "printf %s {stream.full_name} > out"},
+        {"command": "cat > plain <<END\n{object.full_name}\nEND"},
+        {"connection": "SRC", "query": "insert into {stream.full_name} values (1)"},
+        {"connection": "DST", "query": "create table log as select '{stream.full_name}'"},
+    ]
+    project.run(
+        json.dumps({"it*": {"object": "t", "hooks": {"pre": hooks}}}), head=HEAD + "streams: "
+    )
+    assert not (project.folder / "made").exists()
+    assert (project.folder / "out").read_text() == f'"main"."{name}"'
+    assert (project.folder / "plain").read_text() == '"t"\n'
+    assert project.target.rows("select * from log") == [(f'"main"."{name}"',)]
+    assert project.target.rows("select * from t") == [(1,)]
+
+
+def test_a_variable_without_a_value_does_not_empty_the_target(project):
+    project.run("""streams: {b: {object: b, where: "s <> '{x,y}'"}}""")
+    said = project.run("""streams: {b: {object: b, where: "s = '{env.TENANT}'"}}""", code=1).stderr
+    assert "there is no variable {env.TENANT}" in said
+    text = """env: {T: $TENANT}\nstreams: {b: {object: b, where: "s = '{T}'"}}"""
+    assert "not set" in project.run(text, code=2).stderr
+    assert project.target.rows("select * from b") == [(1, "x")]
+
+
+@pytest.mark.parametrize(
+    "streams",
+    ["{größe: , grüße: }", "{'gr*': {mode: append}}", "{a: , other.a: {sql: select 1}}"],
+)
+def test_streams_that_would_meet_in_one_object_are_refused(project, streams):
+    project.source.execute("create table größe (n integer); create table grüße (n integer)")
+    text = "defaults: {object: '{stream_table}'}\nstreams: " + streams
+    assert "would both go to" in project.run(text, code=2).stderr
+    assert project.target.tables() == []
+
+
+def test_only_shared_transforms_may_lack_their_column(project):
+    text = "defaults: {columns: {v: text}}\nstreams: {b: {object: b, transforms: {z: [hash_md5]}}}"
+    project.run(text, code=1)
+    assert project.target.tables() == []
+    project.run("streams: {'?': {object: '{stream_table}', transforms: {s: [upper]}}}")
+    assert project.target.rows("select * from b") == [(1, "X")]
+
+
+def test_a_shared_transform_reaches_a_key_beyond_the_sample(project):
+    (project.folder / "in.jsonl").write_text(
+        f'{{"s":"{"x" * 1000}"}}\n' * 10_000 + '{"late":"a"}\n'
+    )
+    text = """
+defaults: {transforms: {late: [upper], never: [upper]}, source_options: {flatten: true}}
+streams: {in.jsonl: {object: out.parquet}}"""
+    project.run(text, head="source: LOCAL\ntarget: LOCAL")
+    assert pq.read_table(project.folder / "out.parquet")["late"].drop_null().to_pylist() == ["A"]
+
+
+@pytest.mark.parametrize(
+    "streams",
+    [
+        "{'URL': {object: t}}",
+        "{'URL': }",
+        "{'URL': , 'URL': }",
+        "{'{env.PLACE}': {object: t}}",
+        "{a: {object: 'URL'}}",
+        "{a: {object: t, password:canary}}",
+        "{a: {object: t, hooks: {pre: [{query: select 1, connection: 'URL'}]}}}",
+    ],
+)
+def test_x3_no_secret_in_a_replication_is_shown(project, streams):
+    url = "oracle://user:canary@127.0.0.1:1/db?token=canary"
+    text = "streams: " + streams.replace("URL", url)
+    done = project.run(text, "-v", "--json", code=2, env={"PLACE": url})
+    assert "canary" not in done.stderr + done.stdout.decode()
+
+
+def test_one_files_env_does_not_reach_the_next(project):
+    (project.folder / "all").mkdir()
+    for n, env in ((1, "env: {MINE: x}\n"), (2, "")):
+        hooks = f"hooks: {{start: [{{command: 'printf %s $MINE > {n}'}}]}}\n"
+        (project.folder / f"all/{n}.yaml").write_text(
+            HEAD + env + hooks + "streams: {a: {object: a}}"
+        )
+    project.bowshot.run("run", "all")
+    assert [(project.folder / n).read_text() for n in "12"] == ["x", ""]
+
+
 def test_a_failed_load_undoes_its_pre_sql(project):
     project.target.execute(
         "create table a (id integer check (id <> 2), v integer); insert into a values (9, 9)"
