@@ -180,8 +180,15 @@ class Route {
       sink = DigestingSink(compared, written, std::move(sink));
       check = [&](Source& staged) { return CheckStaged(staged, compared, written); };
     }
-    ARROW_ASSIGN_OR_RAISE(const Staged staged, Stage(context_, decision.pass, schema, *sink,
-                                                     decision.landing.max_writers));
+    Staged staged;
+    if (const arrow::Status status =
+            Stage(context_, decision.pass, schema, *sink, decision.landing.max_writers)
+                .Value(&staged);
+        !status.ok()) {
+      // Rows that cannot be discarded would arrive twice if the run were tried again.
+      const bool lasting = IsTransient(status) && !target_->traits().can_discard;
+      return lasting ? status.WithDetail(nullptr) : status;
+    }
     ARROW_RETURN_NOT_OK(context_.CheckStop());
     ARROW_ASSIGN_OR_RAISE(report.watermark, highest.Text());
     if (const arrow::Status status = sink->Commit(staged.receipts, check); !status.ok()) {
