@@ -74,6 +74,8 @@ struct ArrowOptions {
 struct RecordOptions {
   StreamOptions stream;
   int64_t max_inflight_requests = 1'000'000;
+  // Single records that wait to be sent share a request, and become durable together.
+  bool join_records = true;
 };
 
 // What all streams have. Each Ingest call copies its data, blocks while the buffer is full, and
@@ -81,7 +83,7 @@ struct RecordOptions {
 // Close() abandons what is not durable.
 class Stream {
  public:
-  // Rows of an Arrow stream, or Ingest calls of a record stream.
+  // Rows of an Arrow stream, or requests of a record stream.
   struct Counts {
     int64_t durable = 0;
     int64_t in_doubt = 0;  // Sent and not acknowledged.
@@ -144,18 +146,19 @@ class RecordStream final : public Stream {
 
   arrow::Result<int64_t> Ingest(std::string_view record);
 
-  // The records become durable together. Far cheaper than one call for each.
+  // The records become durable together.
   arrow::Result<int64_t> IngestBatch(std::span<const std::string_view> records);
 
-  // The records of each call that is not durable. Only for a closed or failed stream.
+  // The records of each request that is not durable. Only for a closed or failed stream.
   arrow::Result<std::vector<std::vector<std::string>>> UnackedBatches() const;
 
  private:
-  RecordStream(std::unique_ptr<stream::Stream> core, bool json);
+  RecordStream(std::unique_ptr<stream::Stream> core, bool json, bool join);
 
   arrow::Result<int64_t> Send(std::span<const std::string_view> records, bool batch);
 
   const bool json_;
+  const bool join_;
 };
 
 }  // namespace bowshot::ingest

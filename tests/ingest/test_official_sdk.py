@@ -50,7 +50,7 @@ def test_json_is_the_same_byte_for_byte(official, stage, tmp_path, batch_rows):
     (tmp_path / "in.jsonl").write_text('{"n": 1}\n{"s": "%s"}\n{}\n' % ("long" * 2000))
     (theirs,) = official("json", "in.jsonl", batch_rows).calls
     client = [BUILD / "bench/native/bench_ingest_client", "json", "grpc://{grpc}", "a.b.c"]
-    (ours,) = stage(*client, "in.jsonl", batch_rows, 1, 1, "pipelined").calls
+    (ours,) = stage(*client, "in.jsonl", batch_rows, 1, 1, "waiting").calls
 
     assert ours["method"] == theirs["method"]
     assert shared_headers(ours) == shared_headers(theirs, "authorization")

@@ -7,6 +7,7 @@
 #include "ingest/client/core_bridge.h"
 #include "ingest/wire/ephemeral.h"
 #include "ingest/wire/names.h"
+#include "ingest/wire/protobuf.h"
 
 namespace bowshot::ingest {
 namespace {
@@ -15,8 +16,20 @@ constexpr size_t kMaxBodyBytes = wire::kMaxMessageBytes - (64 << 10);
 
 enum Form { kSingle, kBatch };
 
+wire::RecordType TypeOf(bool json) {
+  return json ? wire::RecordType::kJson : wire::RecordType::kProto;
+}
+
+arrow::Result<stream::Frame> FrameOf(const wire::RecordsBody& body, size_t size) {
+  ARROW_ASSIGN_OR_RAISE(auto frame, NewFrame(size, 1, [&](char* out) { body.Write(out); }));
+  frame.form = body.batch ? kBatch : kSingle;
+  return frame;
+}
+
 class RecordEncoder final : public stream::Encoder {
  public:
+  explicit RecordEncoder(wire::RecordType type) : type_(type) {}
+
   std::string Stamp(const stream::Frame& frame, int64_t offset) const override {
     return wire::EncodeRecordsHead(frame.form == kBatch, offset, frame.size);
   }
@@ -24,6 +37,24 @@ class RecordEncoder final : public stream::Encoder {
   stream::Result<stream::Frames> DropUnits(const stream::Frame&, int64_t) const override {
     return stream::Error{stream::Error::Kind::kFatal, "a request cannot be durable in part"};
   }
+
+  // A gRPC message costs several times what a small record does.
+  std::optional<stream::Frame> Join(std::span<const stream::Frame> frames) const override {
+    std::vector<std::string_view> records;
+    records.reserve(frames.size());
+    for (const stream::Frame& frame : frames) {
+      wire::Field record;
+      if (std::string_view body = frame.bytes(); !wire::TakeField(body, record)) return {};
+      records.push_back(record.bytes);
+    }
+    const wire::RecordsBody body{type_, /*batch=*/true, records};
+    auto joined = FrameOf(body, body.Size());
+    if (!joined.ok()) return {};
+    return std::move(joined).ValueUnsafe();
+  }
+
+ private:
+  const wire::RecordType type_;
 };
 
 arrow::Result<std::optional<int64_t>> ReadReady(std::string_view message) {
@@ -51,7 +82,7 @@ arrow::Result<std::unique_ptr<stream::Stream>> OpenRecords(Destination destinati
                                                            wire::RecordType type,
                                                            std::string_view descriptor,
                                                            const RecordOptions& options) {
-  ProtocolParts parts{std::make_shared<RecordEncoder>(),
+  ProtocolParts parts{std::make_shared<RecordEncoder>(type),
                       ReadAck,
                       {wire::kEphemeralMethod,
                        wire::EncodeCreateStream({destination.table, descriptor, type}), ReadReady}};
@@ -71,14 +102,15 @@ arrow::Status CheckText(std::span<const std::string_view> records) {
 
 }  // namespace
 
-RecordStream::RecordStream(std::unique_ptr<stream::Stream> core, bool json)
-    : Stream(std::move(core)), json_(json) {}
+RecordStream::RecordStream(std::unique_ptr<stream::Stream> core, bool json, bool join)
+    : Stream(std::move(core)), json_(json), join_(join) {}
 
 arrow::Result<std::unique_ptr<RecordStream>> RecordStream::OpenJson(Destination destination,
                                                                     const RecordOptions& options) {
   ARROW_ASSIGN_OR_RAISE(auto core,
                         OpenRecords(std::move(destination), wire::RecordType::kJson, {}, options));
-  return std::unique_ptr<RecordStream>(new RecordStream(std::move(core), /*json=*/true));
+  return std::unique_ptr<RecordStream>(
+      new RecordStream(std::move(core), /*json=*/true, options.join_records));
 }
 
 arrow::Result<std::unique_ptr<RecordStream>> RecordStream::OpenProto(Destination destination,
@@ -87,7 +119,8 @@ arrow::Result<std::unique_ptr<RecordStream>> RecordStream::OpenProto(Destination
   if (descriptor.empty()) return arrow::Status::Invalid("a protobuf stream needs a descriptor");
   ARROW_ASSIGN_OR_RAISE(auto core, OpenRecords(std::move(destination), wire::RecordType::kProto,
                                                descriptor, options));
-  return std::unique_ptr<RecordStream>(new RecordStream(std::move(core), /*json=*/false));
+  return std::unique_ptr<RecordStream>(
+      new RecordStream(std::move(core), /*json=*/false, options.join_records));
 }
 
 arrow::Result<int64_t> RecordStream::Ingest(std::string_view record) {
@@ -100,8 +133,7 @@ arrow::Result<int64_t> RecordStream::IngestBatch(std::span<const std::string_vie
 }
 
 arrow::Result<int64_t> RecordStream::Send(std::span<const std::string_view> records, bool batch) {
-  const wire::RecordsBody body{json_ ? wire::RecordType::kJson : wire::RecordType::kProto, batch,
-                               records};
+  const wire::RecordsBody body{TypeOf(json_), batch, records};
   const size_t size = body.Size();
   if (size > kMaxBodyBytes) {
     return arrow::Status::Invalid("the records take ", size, " bytes, and a request holds ",
@@ -110,8 +142,8 @@ arrow::Result<int64_t> RecordStream::Send(std::span<const std::string_view> reco
   return Admit(*core_, size, [&]() -> arrow::Result<stream::Frames> {
     if (json_) ARROW_RETURN_NOT_OK(CheckText(records));
     stream::Frames frames(1);
-    ARROW_ASSIGN_OR_RAISE(frames[0], NewFrame(size, 1, [&](char* out) { body.Write(out); }));
-    frames[0].form = batch ? kBatch : kSingle;
+    ARROW_ASSIGN_OR_RAISE(frames[0], FrameOf(body, size));
+    frames[0].joinable = join_ && !batch;
     return frames;
   });
 }
@@ -120,7 +152,8 @@ arrow::Result<std::vector<std::vector<std::string>>> RecordStream::UnackedBatche
   ARROW_ASSIGN_OR_RAISE(const auto items, ToResult(core_->Unacked()));
   std::vector<std::vector<std::string>> batches;
   for (const stream::Frames& frames : items) {
-    const std::string message = RecordEncoder().Stamp(frames[0], 0).append(frames[0].bytes());
+    const std::string message =
+        RecordEncoder(TypeOf(json_)).Stamp(frames[0], 0).append(frames[0].bytes());
     ARROW_ASSIGN_OR_RAISE(const wire::Request request, wire::ParseRequest(message));
     const auto& records = std::get<wire::IngestRecords>(request).records;
     batches.emplace_back(records.begin(), records.end());

@@ -35,8 +35,9 @@ class Ledger {
   const Outstanding& call() const { return call_; }
   size_t unsent_frames() const { return entries_.size() - sent_frames_; }
 
-  // Returns the next unsent frame, which counts as sent from now on.
-  Frame TakeUnsent();
+  // Returns the next unsent frame, which counts as sent from now on. Joinable frames that have
+  // piled up become one for good, so that a replay has the same units.
+  Frame TakeUnsent(const Encoder& encoder);
 
   // Takes a count of this call's durable units.
   Outcome Acknowledge(int64_t units);
@@ -46,12 +47,14 @@ class Ledger {
 
  private:
   static constexpr int64_t kFrameOverhead = 96;
+  static constexpr int64_t kJoinedBytes = 256 << 10;
 
   struct Entry {
     Frame frame;
-    bool ends_item;
+    int64_t items_ended;
   };
 
+  void JoinUnsent(const Encoder& encoder);
   void Release(int64_t units);
   Outcome DropDurablePrefix(const Encoder& encoder);
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -41,8 +42,9 @@ using Result = std::variant<T, Error>;
 struct Frame {
   std::shared_ptr<const char> data;
   size_t size = 0;
-  int64_t units = 0;  // At least 1.
-  int form = 0;       // For the encoder's own use.
+  int64_t units = 0;      // At least 1.
+  int form = 0;           // For the encoder's own use.
+  bool joinable = false;  // It may share a message with its neighbours.
 
   std::string_view bytes() const { return {data.get(), size}; }
 };
@@ -58,6 +60,10 @@ class Encoder {
 
   // Returns the frame without its first units. `units` is above 0 and below the frame's.
   virtual Result<Frames> DropUnits(const Frame& frame, int64_t units) const = 0;
+
+  // Returns one frame for several joinable ones, or nothing to leave them apart. None of them has
+  // ever been sent, so the new frame may count its units differently.
+  virtual std::optional<Frame> Join(std::span<const Frame> /*frames*/) const { return {}; }
 };
 
 // What one call has sent. The units [durable_units, units) await an ack.

@@ -60,7 +60,7 @@ class Session {
     std::optional<Frame> frame;
     if (may_send && ledger_.unsent_frames() > 0) {
       if (!AwaitsAck()) silent_since_ = now;
-      frame = ledger_.TakeUnsent();
+      frame = ledger_.TakeUnsent(*state_.protocol.encoder);
       promised_more_ = active && ledger_.unsent_frames() > 0;
       sending_ = true;
     }
