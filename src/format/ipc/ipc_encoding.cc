@@ -10,6 +10,7 @@
 #include <arrow/ipc/message.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/compression.h>
 
 #include "core/context.h"

@@ -5,6 +5,7 @@
 #include <sstream>
 #include <utility>
 
+#include <arrow/array/data.h>
 #include <arrow/buffer.h>
 #include <arrow/io/buffered.h>
 #include <arrow/io/interfaces.h>
