@@ -148,47 +148,46 @@ std::string Connection::TypeOf(const Node& properties) {
 
 bool Connection::Supports(std::string_view type) { return KindOf(type) != nullptr; }
 
-arrow::Result<Connection> Connection::Of(const std::string& name, const Node& node) {
-  Connection connection{.name = name, .type = TypeOf(node)};
+arrow::Result<Connection> Connection::Of(const std::string& name, const Node& properties) {
+  Connection connection{.name = name, .type = TypeOf(properties)};
   const Kind* kind = KindOf(connection.type);
   if (!kind) {
     std::vector<std::string> types;
     for (const Kind& known : kKinds) types.emplace_back(known.type);
-    return node.Problem("connection " + name + " is not of a supported type: " + Join(types, ", "));
+    return properties.Problem("connection " + name +
+                              " is not of a supported type: " + Join(types, ", "));
   }
-  Properties properties;
+  Properties given;
   Properties parameters;
-  Node checked = node;
+  Node checked = properties;
   std::erase_if(checked.items, [](const Node& member) { return member.key.starts_with("adbc."); });
   ARROW_RETURN_NOT_OK(checked.CheckKeys(KnownProperties(*kind)));
-  for (const Node& member : node.items) {
-    ARROW_ASSIGN_OR_RAISE((member.key.starts_with("adbc.") ? parameters : properties)[member.key],
+  for (const Node& member : properties.items) {
+    ARROW_ASSIGN_OR_RAISE((member.key.starts_with("adbc.") ? parameters : given)[member.key],
                           member.Text());
   }
-  if (kind->type == "postgres" && !node["url"].text.empty() &&
-      node["url"].text.find("://") >= node["url"].text.find('=')) {
-    return OfKeywords(std::move(connection), node);
+  if (kind->type == "postgres" && !properties["url"].text.empty() &&
+      properties["url"].text.find("://") >= properties["url"].text.find('=')) {
+    return OfKeywords(std::move(connection), properties);
   }
-  if (properties.contains("url"))
-    ARROW_RETURN_NOT_OK(TakeApart(properties["url"], *kind, properties, parameters));
+  if (given.contains("url")) ARROW_RETURN_NOT_OK(TakeApart(given["url"], *kind, given, parameters));
   for (const std::string& parameter : SplitList(kind->parameters)) {
     const auto names = SplitList(parameter, '=');
-    if (!properties[names.front()].empty()) parameters[names.back()] = properties[names.front()];
+    if (!given[names.front()].empty()) parameters[names.back()] = given[names.front()];
   }
-  AddSessionParameters(*kind, properties, parameters);
+  AddSessionParameters(*kind, given, parameters);
 
   connection.is_database = kind->shape != Shape::kStore;
-  connection.schema = properties["schema"];
-  connection.account = properties["account"];
-  connection.database =
-      FirstOf(properties["database"], FirstOf(properties["container"], properties["bucket"]));
+  connection.schema = given["schema"];
+  connection.account = given["account"];
+  connection.database = FirstOf(given["database"], FirstOf(given["container"], given["bucket"]));
   connection.base = std::string(kind->scheme) + "://";
   if (kind->shape == Shape::kServer) {
-    connection.base += ServerAddress(properties);
+    connection.base += ServerAddress(given);
   } else if (kind->shape == Shape::kDriver) {
-    connection.base += FirstOf(properties["driver"], properties["driver_name"]);
+    connection.base += FirstOf(given["driver"], given["driver_name"]);
   } else {
-    connection.base += connection.database + properties["instance"];
+    connection.base += connection.database + given["instance"];
   }
   for (const auto& [key, value] : parameters) {
     connection.query += (connection.query.empty() ? "?" : "&") + key + "=" + UriEscape(value);

@@ -64,7 +64,7 @@ void SetStreamVariables(const Origin& origin, const Connection& source, Variable
 arrow::Result<std::string> FillObject(const StreamSpec& spec, const Variables& variables) {
   const auto filled = variables.Fill(
       spec.object, [](std::string_view, const Variables::Value& value, std::string_view) {
-        const std::string text = value.text.value_or("");
+        std::string text = value.text.value_or("");
         return value.trust == Trust::kAuthored ? text : Cleaned(text);
       });
   if (!filled.ok()) return spec.place.Problem("object: " + filled.status().message());

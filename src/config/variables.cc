@@ -152,7 +152,7 @@ arrow::Result<std::string> Variables::FillSql(std::string_view sql,
   return Fill(sql,
               [&](std::string_view name, const Value& value,
                   std::string_view before) -> arrow::Result<std::string> {
-                const std::string text = value.text.value_or("");
+                std::string text = value.text.value_or("");
                 if (value.trust == Trust::kAuthored || Only(text, "_.")) return text;
                 const bool quoted = value.trust == Trust::kName && IsFullName(name) &&
                                     IsQuotedName(text, mysql ? '`' : '"');

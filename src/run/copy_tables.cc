@@ -95,8 +95,8 @@ arrow::Result<RunReport> CopyTables(const Job& job, const RunMonitor& monitor) {
     } else {
       jobs[i].target = FileTarget(job, target, name);
     }
-    report.streams.push_back(
-        {schema + "." + name, to_database ? (job.into.empty() ? "" : job.into + ".") + name
+    report.streams.push_back({Join(std::vector{schema, name}, "."),
+                              to_database ? (job.into.empty() ? "" : job.into + ".") + name
                                           : Location::Parse(jobs[i].target)->display});
     footprints.push_back({.writes = embedded ? target.path : ""});
   }

@@ -130,7 +130,7 @@ streams:
     where: v = {store.found[0].top}
     hooks:
       post:
-        - {id: n, connection: '{target.name}', query: 'select count(*) as n from {object.full_name}'}
+        - {id: n, connection: '{target.name}', query: 'select count(*) n from {object.full_name}'}
         - {check: 'state.n.result[0].n == run.total_rows && length(state.n.result) == 1'}
         - {check: run.total_rows > least, vars: {least: 5}, on_failure: warn, failure_message: few}
         - {if: 'run.status != "success"', command: touch never}
@@ -395,7 +395,8 @@ def test_a_lost_connection_is_tried_again(on_postgres):
 
 def test_a_signal_ends_a_hook_and_the_run(project):
     project.write(
-        "streams: {a: {object: a, hooks: {pre: [{command: 'touch began; sleep 500'}]}}, b: {object: b}}"
+        "streams: {a: {object: a, hooks: {pre: [{command: 'touch began; sleep 500'}]}},"
+        " b: {object: b}}"
     )
     with project.bowshot.start("run", "r.yaml") as process:
         while not (project.folder / "began").exists():
