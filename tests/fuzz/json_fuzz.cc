@@ -30,7 +30,7 @@ void RequireNoLaxer(std::string_view input) {
   const bool lenient = std::any_of(row, row->next(), [](const json::Token& token) {
     return token.kind == json::Token::kBrokenString ||
            (token.kind == json::Token::kNumber &&
-            (token.size >= 20 || token.text().find_first_of("NIeE") != std::string::npos));
+            token.text().find_first_of("NI") != std::string::npos);
   });
   Require(lenient || text::IsValidJson(input), "what is not JSON is refused");
 }

@@ -42,5 +42,7 @@ def build(preset: str = "release", targets: Sequence[str] = ("bowshot",)) -> Pat
     """Builds the targets and returns the build folder."""
     folder = configure(preset)
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count())
-    subprocess.run(["ninja", "-C", folder, "-j", jobs, "-k0", *targets], check=True, env=toolchain())
+    subprocess.run(
+        ["ninja", "-C", folder, "-j", jobs, "-k0", *targets], check=True, env=toolchain()
+    )
     return folder

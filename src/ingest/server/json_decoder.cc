@@ -39,7 +39,7 @@ arrow::Result<ArrayPtr> ReadInstants(const ArrayPtr& texts, const arrow::Field& 
       ParseValues(static_cast<const arrow::StringArray&>(*texts), arrow::int64()));
   if (integers->null_count() == texts->length())
     return CastExactly(texts, field.type(), field.name());
-  ARROW_ASSIGN_OR_RAISE(const auto counted, SinceEpoch(integers, field));
+  ARROW_ASSIGN_OR_RAISE(auto counted, SinceEpoch(integers, field));
   if (integers->null_count() == texts->null_count()) return counted;
   ARROW_ASSIGN_OR_RAISE(const auto is_text, CallKernel("is_null", {integers}));
   ARROW_ASSIGN_OR_RAISE(

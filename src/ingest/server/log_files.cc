@@ -4,6 +4,7 @@
 #include <fstream>
 #include <set>
 
+#include <arrow/buffer.h>
 #include <arrow/io/file.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <arrow/buffer.h>
 #include <arrow/ipc/message.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>

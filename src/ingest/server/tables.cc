@@ -23,7 +23,7 @@ constexpr size_t kMaxNameBytes = 63;
 
 // Such a name is safe in a path and in SQL.
 arrow::Result<std::vector<std::string>> NameParts(const std::string& name) {
-  const auto parts = SplitList(Lower(name), '.');
+  auto parts = SplitList(Lower(name), '.');
   const auto is_plain = [](const std::string& part) {
     return !part.empty() && part.size() <= kMaxNameBytes && !part.starts_with("_bowshot") &&
            std::ranges::all_of(part,

@@ -104,6 +104,17 @@ TEST(CastExactly, NamesTheFirstValueThatWouldChange) {
   }
 }
 
+TEST(CastExactly, TakesJsonWithNumbersOfAnySize) {
+  const auto as_json = [](const std::string& text) {
+    return CastExactly(arrow::StringScalar(text), JsonType(), "v").ok();
+  };
+  for (const char* text :
+       {R"({"n":18446744073809551232,"s":"\"01"})", "[1e999,true,false]", "-1.5E+400"})
+    EXPECT_TRUE(as_json(text)) << text;
+  for (const char* text : {"[1e999,01]", "[1e999,1.]", "[1e999,-]", "[1e999,1e]", "[1e999 1]"})
+    EXPECT_FALSE(as_json(text)) << text;
+}
+
 TEST(CastExactly, RefusesNullInARequiredColumn) {
   const auto batch = arrow::RecordBatch::Make(arrow::schema({arrow::field("v", arrow::int8())}), 2,
                                               {ArrayOf(arrow::int8(), "[1, null]")});

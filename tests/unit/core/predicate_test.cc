@@ -116,8 +116,8 @@ TEST(Predicate, NeverPrunesARowThatMatches) {
     const auto type = round % 2 == 0 ? arrow::int32() : arrow::float64();
     const int low = static_cast<int>(random() % 10);
     const int high = low + static_cast<int>(random() % 3);
-    const ColumnBounds bounds{Must(arrow::MakeScalar(type, low)),
-                              Must(arrow::MakeScalar(type, high)), random() % 2 == 0, true};
+    ColumnBounds bounds{Must(arrow::MakeScalar(type, low)), Must(arrow::MakeScalar(type, high)),
+                        random() % 2 == 0, true};
     const auto values =
         ArrayOf(type, "[" + std::to_string(low) + "," + std::to_string((low + high) / 2) + "," +
                           std::to_string(high) + (round % 2 == 0 ? "" : ",NaN") +
