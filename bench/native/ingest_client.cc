@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include <arrow/buffer.h>
 #include <arrow/io/file.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/table.h>

@@ -11,7 +11,9 @@ from tools.dev.environments import ROOT, venv
 
 @pytest.fixture(scope="session")
 def can_isolate():
-    return subprocess.run(["unshare", "--map-root-user", "--net", "true"], check=False).returncode == 0
+    return (
+        subprocess.run(["unshare", "--map-root-user", "--net", "true"], check=False).returncode == 0
+    )
 
 
 @pytest.fixture(scope="session")

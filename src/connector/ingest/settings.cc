@@ -116,8 +116,8 @@ arrow::Result<TargetSettings> TargetSettings::Of(const Location& location, const
   if (destination.tls || destination.oauth) {
     destination.ca_file = context.options().Text(kTlsCa).value_or("");
   }
-  ARROW_ASSIGN_OR_RAISE(const Headers headers, HeadersOf(context.options()));
-  if (!headers.empty()) destination.headers = [headers] { return headers; };
+  ARROW_ASSIGN_OR_RAISE(Headers headers, HeadersOf(context.options()));
+  if (!headers.empty()) destination.headers = [all = std::move(headers)] { return all; };
   return TargetSettings{std::move(destination), ArrowOptionsOf(context), zerobus};
 }
 
