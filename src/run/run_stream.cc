@@ -26,6 +26,12 @@ arrow::Result<std::string> Filled(const std::string& text, const Variables& vari
   return variables.FillSql(sql, connection.type);
 }
 
+// Such a load must read every row, or it would delete those that it did not.
+bool DeletesMissing(const Job& job) {
+  const auto option = job.options.find("delete-missing");
+  return option != job.options.end() && option->second != "no";
+}
+
 class StreamRun {
  public:
   StreamRun(const config::Replication& replication, const config::Stream& stream,
@@ -72,8 +78,7 @@ class StreamRun {
                           Filled(stream_.spec->post_sql, variables_, replication_.target));
     if (stream_.shares_columns) ARROW_RETURN_NOT_OK(DropAbsentColumns(job));
     std::optional<StateFile> state;
-    if (!replication_.settings.state_folder.empty() && job.mode == Mode::kIncremental &&
-        !job.update_key.empty()) {
+    if (!replication_.settings.state_folder.empty() && job.mode == Mode::kIncremental && !job.update_key.empty() && !DeletesMissing(job)) {
       ARROW_ASSIGN_OR_RAISE(state, StateFile::Of(replication_, stream_));
       ARROW_ASSIGN_OR_RAISE(job.watermark, state->Read(monitor_));
     }
@@ -94,7 +99,8 @@ class StreamRun {
     in_query.Set("fields", "*");  // The selection is made of the query's result.
     in_query.Set("update_key", job.update_key);
     in_query.Set("where_cond", job.where.empty() ? "1=1" : "(" + job.where + ")");
-    if (job.query.find("{where_cond}") != std::string::npos) job.where.clear();
+    // A load that deletes must still see the filter, to refuse it.
+    if (job.query.find("{where_cond}") != std::string::npos && !DeletesMissing(job)) job.where.clear();
     ARROW_ASSIGN_OR_RAISE(job.query, in_query.FillSql(job.query, replication_.source.type));
     for (const char* name : {"pre-sql", "delete-where"}) {
       if (const auto option = job.options.find(name); option != job.options.end()) {

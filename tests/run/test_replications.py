@@ -299,6 +299,15 @@ def test_state_carries_the_watermark_when_the_target_was_emptied(project):
     assert project.target.rows("select id from a") == [(2,), (3,)]
 
 
+def test_state_never_narrows_a_load_that_deletes(project):
+    keys = "update_key: v, primary_key: id, target_options: {delete_missing: hard}"
+    text = f"env: {{SLING_STATE: LOCAL/state}}\nstreams: {{a: {{object: a, {keys}}}}}"
+    project.run(text)
+    project.source.execute("insert into a values (3, 30); delete from a where id = 2")
+    project.run(text)
+    assert project.target.rows("select id from a order by id") == [(1,), (3,)]
+
+
 def test_new_files_are_picked_by_their_time(project):
     text = "streams: {'in/*.csv': {object: t, update_key: _sling_loaded_at}}"
     (project.folder / "in").mkdir()
