@@ -30,31 +30,52 @@ size_t CollationAt(const std::string& type_name) {
   return std::min({lower.find(" character set "), lower.find(" collate "), lower.size()});
 }
 
+// Returns the name of a type of varying length, spelt as the database spells that of `held`.
+std::string Varchar(const Column& held, int64_t length) {
+  const std::string bare = held.type_name.substr(0, held.type_name.find('('));
+  return (bare == "char" ? "varchar" : bare) + "(" + std::to_string(length) + ")";
+}
+
+// Only the length is taken from the source's type: a char(n) would pad or trim the values, and an
+// enum or a domain would refuse some.
+std::optional<Column> LongerText(const Dialect& dialect, const FieldPtr& offered,
+                                 const Column& held, bool key) {
+  const auto own = dialect.new_column(offered, key);
+  FieldPtr field = held.field->RemoveMetadata();
+  if (own.ok() && own->max_length > 0) {
+    field = WithLabel(WithLabel(field, kDialectKey, dialect.name), kSourceTypeKey,
+                      Varchar(held, own->max_length));
+  }
+  auto made = dialect.new_column(field, key);
+  if (!made.ok() || (made->max_length > 0 && made->max_length <= held.max_length))
+    return std::nullopt;
+  made->type_name = made->type_name.substr(0, CollationAt(made->type_name)) +
+                    held.type_name.substr(CollationAt(held.type_name));
+  return std::move(made).ValueUnsafe();
+}
+
 // Returns a column for all values of both, if `held` is too narrow and there is one.
 std::optional<Column> Wider(const Dialect& dialect, const FieldPtr& offered, const Column& held,
                             bool key) {
   const auto& narrow = held.field->type();
   const auto wide = Widen(narrow, offered->type());
   if (wide == nullptr || IsJson(*narrow)) return std::nullopt;
-  const bool by_length = IsText(*narrow) && held.max_length > 0;
-  if (wide->Equals(*narrow) && !by_length) return std::nullopt;
+  if (IsText(*narrow) && held.max_length > 0) {
+    return LongerText(dialect, IsText(*offered->type()) ? offered : arrow::field("", wide), held,
+                      key);
+  }
+  if (wide->Equals(*narrow)) return std::nullopt;
 
-  // The offered field's labels may hold a length, and are true only of its own type.
-  const FieldPtr field = wide->Equals(*offered->type()) ? offered : arrow::field("", wide);
+  // The source's own type may give the old values another meaning, as MySQL's YEAR makes 2005 of
+  // 5. Only a numeric without bounds is taken over, since no Arrow type says as much.
+  const bool unbounded =
+      wide->Equals(*offered->type()) && Label(*offered, kSourceTypeKey) == "numeric";
+  const FieldPtr field = unbounded ? offered : arrow::field("", wide);
   auto made = dialect.new_column(
       field->WithName(held.field->name())->WithNullable(held.field->nullable()), key);
-  // A label that gives no length may name a type that is no wider text, such as an enum.
-  if (by_length && made.ok() && made->max_length == 0)
-    made = dialect.new_column(held.field->RemoveMetadata(), key);
   if (!made.ok()) return std::nullopt;
   Column column = std::move(made).ValueUnsafe();
   const auto& type = column.field->type();
-  if (by_length) {
-    if (column.max_length > 0 && column.max_length <= held.max_length) return std::nullopt;
-    column.type_name = column.type_name.substr(0, CollationAt(column.type_name)) +
-                       held.type_name.substr(CollationAt(held.type_name));
-    return column;
-  }
   // The database may have no such type, and have answered with the old one or with text.
   const auto both = Widen(type, narrow);
   const bool holds_more = both != nullptr && both->Equals(*type) && !type->Equals(*narrow) &&

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "core/context.h"
@@ -67,6 +70,29 @@ sql::Action ActionOf(const Job& job) {
   }
 }
 
+// A row that is not read looks like one that the source no longer has.
+arrow::Status CheckReadsAll(const Job& job) {
+  constexpr std::string_view kFilter =
+      "To mirror a part of the source, make that part the --query, and say which rows of the "
+      "target it stands for with --delete-where";
+  constexpr std::string_view kDrop = "Leave one of them out";
+  const std::tuple<bool, std::string_view, std::string_view> omissions[] = {
+      {!job.where.empty(), "--where", kFilter},
+      {job.limit.has_value(), "--limit", kDrop},
+      {job.offset > 0, "--offset", kDrop},
+      {!job.watermark.empty(), "--watermark", kDrop},
+      {job.options.contains("rejects"), "--rejects", kDrop},
+      {job.query.find("{incremental_value}") != std::string::npos, "{incremental_value}",
+       "Use {incremental_where_cond}, which then lets every row through"},
+  };
+  for (const auto& [present, cause, remedy] : omissions) {
+    if (!present) continue;
+    return UsageError("--delete-missing with " + std::string(cause) +
+                      " would delete rows that the source still has. " + std::string(remedy));
+  }
+  return arrow::Status::OK();
+}
+
 }  // namespace
 
 OptionGroup LoadOptions() { return {"Loading a database", kOptions}; }
@@ -92,11 +118,6 @@ arrow::Result<sql::LoadRules> sql::LoadRules::Of(const Context& context) {
        "--merge-strategy is for --mode incremental or backfill, with --primary-key"},
       {deletes && !(merges && job.mode == Mode::kIncremental),
        "--delete-missing is for --mode incremental with --primary-key"},
-      {deletes && job.limit,
-       "--delete-missing with --limit would delete the rows beyond the limit"},
-      {deletes && !job.where.empty() && rules.delete_where.empty(),
-       "--delete-missing with --where would delete every row outside the filter. Say which rows of "
-       "the target may go, with --delete-where"},
       {!deletes && !rules.delete_where.empty(), "--delete-where is for --delete-missing"},
       {rules.schema_changes == SchemaChanges::kRecreate && rules.action != Action::kReplace,
        "--schema-changes recreate is for --mode full-refresh, truncate or definition-only"},
@@ -104,6 +125,7 @@ arrow::Result<sql::LoadRules> sql::LoadRules::Of(const Context& context) {
   for (const auto& [present, message] : faults) {
     if (present) return UsageError(message);
   }
+  if (deletes) ARROW_RETURN_NOT_OK(CheckReadsAll(job));
   return rules;
 }
 

@@ -107,6 +107,7 @@ class TableSink final : public Sink {
       ARROW_RETURN_NOT_OK(check(staged));
     }
     if (plan_.route == Route::kScratch) ARROW_RETURN_NOT_OK(CountStaged());
+    ARROW_RETURN_NOT_OK(NoticeStall());
     if (plan_.route == Route::kRename && !plan_.creates) ARROW_RETURN_NOT_OK(ReconsiderSwap());
     if (writers_.findings.keys.AllDiffer()) plan_.duplicates = LoadPlan::Duplicates::kLeave;
     ARROW_ASSIGN_OR_RAISE(const Script closing, ClosingScript(plan_, writers_.findings));
@@ -157,6 +158,31 @@ class TableSink final : public Sink {
     if (staged == std::to_string(writers_.findings.rows)) return arrow::Status::OK();
     return arrow::Status::IOError("the target staged ", staged, " of ", writers_.findings.rows,
                                   " rows");
+  }
+
+  // Rows that are read again can use up --limit. Every later run would then read just those.
+  arrow::Status NoticeStall() {
+    const Job& job = context_.job();
+    const Findings& findings = writers_.findings;
+    if (job.mode != Mode::kIncremental || plan_.creates || !plan_.update_key || !findings.range ||
+        findings.rows == 0 || job.limit != findings.rows) {
+      return arrow::Status::OK();
+    }
+    const Dialect& dialect = *plan_.dialect;
+    const LoadColumn& key = plan_.columns[*plan_.update_key];
+    if (!key.held) return arrow::Status::OK();
+    const std::string order = dialect.Ordered(dialect.Quote(key.name()), *key.staged.field);
+    ARROW_ASSIGN_OR_RAISE(const auto newer,
+                          control_.Value("SELECT COUNT(*) FROM " + dialect.Quote(plan_.stage) +
+                                             " WHERE " + order + " > (SELECT MAX(" + order +
+                                             ") FROM " + dialect.Quote(plan_.table.name) + ")",
+                                         arrow::field("count", arrow::int64())));
+    if (newer != nullptr && newer->ToString() == "0") {
+      context_.Notice(
+          "--limit was used up by rows that are not past the watermark, so no later row will "
+          "arrive until it is raised");
+    }
+    return arrow::Status::OK();
   }
 
   // Something may have come to depend on the table during the load. The rows are then copied in.

@@ -83,6 +83,26 @@ def test_a_column_is_widened_only_when_a_value_needs_it(load, narrow, offered, f
         load.database.execute("insert into t values (null)")
 
 
+@pytest.mark.parametrize(
+    ("kind", "narrow", "old", "offered", "new"),
+    [
+        ("postgres", "varchar(3)", "a", "char(4)", "four"),
+        ("postgres", "varchar(3)", "a", "varchar(4)", "four"),
+        ("mysql", "varchar(3)", "a ", "char(4)", "four"),
+        ("mysql", "tinyint unsigned", 5, "year", 2024),
+        ("mysql", "tinyint", 5, "year", 2024),
+    ],
+)
+def test_widening_leaves_the_old_values_as_they_are(
+    bowshot, open_database, kind, narrow, old, offered, new
+):
+    database = open_database(kind)
+    database.execute(f"create table t (v {narrow}); insert into t values ({old!r})")
+    database.execute(f"create table s (v {offered}); insert into s values ({new!r})")
+    bowshot.copy(database.url, database.url, "--table", "s", "--into", "t", "--mode", "append")
+    assert database.rows("select v from t order by v") == [(old,), (new,)]
+
+
 @STRICT
 def test_widening_can_be_forbidden_and_is_never_lossy(load):
     load.database.execute("create table t (v integer, w bigint)")

@@ -69,12 +69,30 @@ def test_flags_that_would_destroy_rows_by_surprise_are_refused(load):
     load(OLD)
     for flags, word in [
         (f"{BY_KEY} --delete-missing hard --where id>1", "--delete-where"),
+        (f"{BY_KEY} --delete-missing hard --where id>2 --delete-where id>0", "--query"),
         (f"{BY_KEY} --delete-missing hard --limit 1", "--limit"),
+        (f"{BY_KEY} --delete-missing soft --offset 1", "--offset"),
+        (f"{BY_KEY} --delete-missing hard --rejects bad.csv", "--rejects"),
+        (f"{BY_BOTH} --delete-missing hard --watermark 25", "--watermark"),
         ("--mode append --delete-missing hard", "incremental"),
         ("--mode append --merge-strategy insert", "incremental"),
         ("--mode append --schema-changes recreate", "full-refresh"),
     ]:
         assert word in load.refused(NEW, flags, code=2)
+
+
+def test_a_query_that_filters_itself_deletes_no_row_that_the_source_has(bowshot, open_database):
+    source, target = open_database("sqlite"), open_database("sqlite")
+    source.execute("create table t (id int, at int); insert into t values (1, 1), (2, 2), (3, 3)")
+    bowshot.copy(source.url, target.url, "--table", "t")
+    source.execute("delete from t where id = 2")
+    copy = [source.url, target.url, "--into", "t", *BY_BOTH.split(), "--delete-missing", "hard"]
+    message = bowshot.refused(
+        *copy, "--query", "select * from t where at > {incremental_value}", code=2
+    )
+    assert "{incremental_where_cond}" in message
+    bowshot.copy(*copy, "--query", "select * from t where {incremental_where_cond}")
+    assert target.rows("select id from t order by id") == [(1,), (3,)]
 
 
 def test_backfill_merges_an_inclusive_range(load):
@@ -120,6 +138,14 @@ def test_i1_i2_i7_the_watermark_is_exact_and_ties_arrive_once(bowshot, load, ope
         report = bowshot.copy(source.url, load.database.url, "--table", "t", *BY_CURSOR.split())
         assert (report["rows"], report["counts"].get("rows inserted", 0)) == (read, len(rows))
     assert load.held("id") == [(1,), (2,), (3,), (4,)]
+
+
+def test_a_limit_that_ties_use_up_is_reported(bowshot, load, sqlite):
+    sqlite.execute("create table t (id int, at int); insert into t values (1, 1), (2, 1), (3, 2)")
+    copy = ["copy", sqlite.url, load.database.url, "--table", "t", *BY_BOTH.split(), "--limit"]
+    stalled = ["--limit" in bowshot.run(*copy, limit).stderr for limit in (2, 2, 3)]
+    assert stalled == [False, True, False]
+    assert load.held("id") == [(1,), (2,), (3,)]
 
 
 def test_equal_rows_at_the_watermark_keep_their_number(load):

@@ -1,5 +1,7 @@
 """The modes that add or replace all rows, in every database."""
 
+import time
+
 import pyarrow as pa
 import pytest
 
@@ -176,3 +178,24 @@ def test_indexes_are_made_once(bowshot, load):
     load(NEW, "--mode full-refresh --unique id")
     assert load.has_key("(9, 30, 'x')")
     assert load.has_key("(3, 99, 'x')")
+
+
+@pytest.mark.parametrize("database", ["mysql"], indirect=True)
+def test_a_check_that_is_added_during_a_refresh_is_kept(bowshot, database, open_database):
+    database.execute("create table t (id bigint); insert into t values (1)")
+    source = open_database("postgres")
+    source.execute("select pg_advisory_lock(1)")
+    query = "select 2::bigint as id from pg_advisory_xact_lock(1)"
+    flags = ["--query", query, "--into", "t", "--mode", "full-refresh"]
+    with bowshot.start("copy", source.url, database.url, *flags) as process:
+        try:
+            while len(database.tables()) == 1:  # Until the table has been cloned.
+                assert process.poll() is None
+                time.sleep(0.02)
+            database.execute("alter table t add constraint positive check (id > 0)")
+        finally:
+            source.execute("select pg_advisory_unlock(1)")
+    assert process.returncode == 0
+    assert database.rows("select distinct id from t") == [(2,)]
+    with pytest.raises(Exception, match="positive"):
+        database.execute("insert into t values (0)")
