@@ -69,7 +69,8 @@ def test_X2_a_folder_is_old_or_new(bowshot, tmp_path, fault, kind, mode):
             assert tree(out) == before
             continue
         assert column(out, "n") == NEW
-        assert set(os.listdir(out)) - {".bowshot-state"} == {"_SUCCESS", "k=a", "k=b", "k=c"}
+        names = {path.name for path in out.iterdir()} - {".bowshot-state"}
+        assert names == {"_SUCCESS", "k=a", "k=b", "k=c"}
 
 
 def test_X2_a_query_that_fails_late_changes_nothing(bowshot, tmp_path, pg):

@@ -151,7 +151,7 @@ def test_a_change_that_was_committed_is_finished_by_the_next_run(bowshot, bucket
         request.method == "DELETE" and "/part-" in request.path and 403
     )
     assert "the next run" in bowshot.refused("small.parquet", folder, "--mode", "full-refresh")
-    assert "t/_SUCCESS" not in bucket.keys()
+    assert "t/_SUCCESS" not in bucket.contents()
     assert read(bowshot, folder).equals(SMALL)
 
     bucket.proxy.spoil = lambda request: None

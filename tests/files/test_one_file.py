@@ -6,6 +6,7 @@ import os
 import signal
 import stat
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -101,7 +102,7 @@ def test_a_file_is_replaced_as_by_cp(bowshot, tmp_path):
 
 def test_pipes_and_devices_stay_what_they_are(bowshot, tmp_path):
     bowshot.copy("in.parquet", "/dev/null")
-    assert stat.S_ISCHR(os.stat("/dev/null").st_mode)
+    assert Path("/dev/null").is_char_device()
     assert "No space left" in bowshot.refused("in.parquet", "/dev/full")
 
     os.mkfifo(tmp_path / "pipe")
