@@ -62,6 +62,7 @@ class FileCatalog final : public Catalog {
     ARROW_ASSIGN_OR_RAISE(const Listing listing,
                           ListSource(place_, format, context_, /*one_table=*/false));
     std::vector<CatalogEntry> entries;
+    entries.reserve(listing.files.size());
     for (const ListedFile& file : listing.files) entries.push_back({"", file.input.name, "file"});
     return entries;
   }

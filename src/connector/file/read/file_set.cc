@@ -182,6 +182,7 @@ class FileSet final : public Source {
 
   arrow::Status Settle() {
     std::vector<FileSchema> schemas;
+    schemas.reserve(members_.size());
     for (const auto& member : members_) {
       schemas.push_back({member->name(), member->schema().get(), member->from_text(),
                          member->file().kind.format->untyped});

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/strings.h"
 #include "core/types.h"
@@ -94,7 +95,7 @@ bool JsonBecomesText(const arrow::DataType& own, const arrow::DataType& wide) {
 
 arrow::Result<TypePtr> UniteTypes(const Variants& variants, const arrow::FieldVector& declared,
                                   Union& united) {
-  const TypePtr wide = WidenAll(variants);
+  TypePtr wide = WidenAll(variants);
   const auto garbled = [&](const Variant& variant) {
     return variant.file->from_text && JsonBecomesText(*variant.type(), *wide);
   };

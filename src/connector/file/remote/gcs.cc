@@ -37,7 +37,7 @@ class GcsStore final : public ObjectStore {
   arrow::Result<StreamPtr> Upload(const std::string& /*path*/) override { return nullptr; }
 
   arrow::Status Remove(const std::string& path) override {
-    const arrow::Status status = files().DeleteFile(path);
+    arrow::Status status = files().DeleteFile(path);
     if (status.ok()) return status;
     ARROW_ASSIGN_OR_RAISE(const Entry entry, Stat(path));
     return entry.kind == Entry::Kind::kFile ? Failure("remove", path, status) : arrow::Status::OK();

@@ -1,7 +1,7 @@
 // OpenS3() of object_store.h.
 
 #include <cstdlib>
-#include <mutex>
+#include <new>
 #include <utility>
 
 #include <arrow/filesystem/s3fs.h>
@@ -44,11 +44,8 @@ class S3Upload final : public arrow::io::OutputStream {
     // A part that arrived after the abort would be kept.
     std::ignore = stream_->Flush();
     if (stream_->Abort().ok()) return;
-    // The stream is still open, and its destructor would publish half a file.
-    static auto* const never_destroyed = new std::vector<StreamPtr>();
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    never_destroyed->push_back(stream_);
+    // The stream is still open, and its destructor would publish half a file. So it is leaked.
+    std::ignore = new (std::nothrow) StreamPtr(stream_);
   }
 
   arrow::Status Write(const void* data, int64_t size) override {

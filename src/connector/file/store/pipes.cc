@@ -33,7 +33,7 @@ int EnlargePipe(int descriptor) {
   return std::max(0, fcntl(descriptor, F_GETPIPE_SZ));
 }
 
-InputFile InputOf(Descriptor file, std::string name, int64_t size) {
+InputFile InputOf(Descriptor file, const std::string& name, int64_t size) {
   const auto shared = std::make_shared<Descriptor>(std::move(file));
   return {.name = name,
           .size = size,
@@ -125,12 +125,12 @@ arrow::Result<Descriptor> OpenForWriting(const std::string& path, const Context&
 
 arrow::Result<InputFile> SpoolPipe(const std::string& path, const Context& context) {
   const bool standard = path == kStandardStream;
-  std::string name = standard ? "standard input" : path;
+  const std::string name = standard ? "standard input" : path;
   Descriptor pipe = standard ? Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0))
                              : OpenPath(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (!pipe) return SystemError("cannot open " + name);
   if (struct stat status{}; IsRegular(pipe.get(), status) && lseek(pipe.get(), 0, SEEK_CUR) == 0) {
-    return InputOf(std::move(pipe), std::move(name), status.st_size);
+    return InputOf(std::move(pipe), name, status.st_size);
   }
 
   EnlargePipe(pipe.get());
@@ -143,7 +143,7 @@ arrow::Result<InputFile> SpoolPipe(const std::string& path, const Context& conte
     const ssize_t got = read(pipe.get(), buffer.data(), buffer.size());
     if (got < 0 && (errno == EINTR || errno == EAGAIN)) continue;
     if (got < 0) return SystemError("cannot read " + name);
-    if (got == 0) return InputOf(std::move(spool), std::move(name), size);
+    if (got == 0) return InputOf(std::move(spool), name, size);
     ARROW_RETURN_NOT_OK(
         WriteAt(spool.get(), size, std::string_view(buffer.data(), got), spool_name));
     size += got;

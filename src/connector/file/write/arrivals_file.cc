@@ -41,7 +41,7 @@ std::shared_ptr<arrow::Scalar> Pack(std::vector<RowHash> hashes) {
 std::vector<RowHash> Unpack(const arrow::Array& column) {
   const std::string_view bytes = static_cast<const arrow::BinaryArray&>(column).GetView(0);
   std::vector<RowHash> hashes(bytes.size() / sizeof(RowHash));
-  std::copy_n(bytes.data(), hashes.size() * sizeof(RowHash),
+  std::copy_n(bytes.begin(), hashes.size() * sizeof(RowHash),
               reinterpret_cast<char*>(hashes.data()));
   return hashes;
 }

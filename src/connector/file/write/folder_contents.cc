@@ -136,7 +136,7 @@ arrow::Result<std::shared_ptr<arrow::Scalar>> FolderContents::FindWatermark(
 arrow::Result<Arrivals> FolderContents::FindArrivals(
     const std::string& key, const std::shared_ptr<arrow::Scalar>& watermark,
     const arrow::Schema& schema, Context& context) const {
-  const Arrivals none{.key = key, .watermark = watermark};
+  Arrivals none{.key = key, .watermark = watermark};
   if (parts_.empty()) return none;
   ReadRequest request{.declared = schema.fields(), .written = true};
   if (watermark)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "connector/file/hive.h"
 #include "connector/file/read/file_set.h"

@@ -186,6 +186,7 @@ class FolderTarget final : public Target {
   arrow::Status CheckLayout() const {
     if (!KeepsParts() || contents_.parts().empty()) return arrow::Status::OK();
     std::vector<std::string> names;
+    names.reserve(keys_.size());
     for (const PartitionKey& key : keys_) names.push_back(key.name);
     if (names == contents_.PartitionNames()) return arrow::Status::OK();
     return arrow::Status::Invalid(
