@@ -79,6 +79,7 @@ def test_bad_input_is_refused_and_changes_nothing(serving, tmp_path):
         put(server, "t", pa.table({"n": [1], "s": ["a"]}, schema))
         for name, columns, message in (
             ("../up", {"n": [1]}, "a table's name"),
+            ("hollow", {"n": pa.array([{}], pa.struct([]))}, "struct<> is not supported"),
             ("/abs", {"n": [1]}, "a table's name"),
             (
                 "t",

@@ -1,10 +1,12 @@
 """No acknowledged row is lost, and none is published twice."""
 
+import contextlib
 import os
 import random
 import resource
 import shutil
 import signal
+import sqlite3
 import time
 import urllib.error
 import urllib.request
@@ -80,6 +82,24 @@ def test_a_load_that_was_published_but_not_forgotten_is_not_added_again(
             put(server, "a.other.t", numbers(9, 1))
     assert server.process.returncode == 0
     assert database.rows("select n from t order by n") == [(0,), (1,), (2,), (3,)]
+
+
+def test_the_number_of_a_load_without_rows_is_not_used_again(serving, tmp_path):
+    # A full disk refuses a segment's first record, and later the note that it was published.
+    arguments = ["sqlite:///" + str(tmp_path / "db"), "--log-dir", "log", *NEVER]
+    with serving(arguments) as server:
+        limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000, limits[1]))
+        with pytest.raises(flight.FlightUnavailableError, match="writing the log"):
+            put(server, "t", numbers(0, 10_000))
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+        (tmp_path / "log/t/state.new").mkdir()
+    assert server.process.returncode == 1
+    (tmp_path / "log/t/state.new").rmdir()
+    with serving(arguments) as server:
+        put(server, "t", numbers(0, 2))
+    with contextlib.closing(sqlite3.connect(tmp_path / "db")) as database:
+        assert database.execute("select n from t").fetchall() == [(0,), (1,)]
 
 
 def test_a_torn_record_is_cut_off_and_other_damage_is_kept(serving, tmp_path):

@@ -45,6 +45,8 @@ bool IsSupported(const arrow::DataType& type) {
     return arrow::is_base_binary_like(values.id()) || arrow::is_fixed_width(values.id());
   }
   if (arrow::is_union(id) || arrow::is_list_view(id) || id == Type::RUN_END_ENCODED) return false;
+  // Parquet has no such type, so the rows would be acknowledged and never published.
+  if (id == Type::STRUCT && type.num_fields() == 0) return false;
   return std::ranges::all_of(type.fields(),
                              [](const auto& field) { return IsSupported(*field->type()); });
 }
@@ -139,7 +141,8 @@ std::string MismatchCauses(const arrow::Status& status) {
 
 arrow::Result<Conformer> Conformer::Bind(const arrow::Schema& stream,
                                          std::shared_ptr<arrow::Schema> table) {
-  ARROW_RETURN_NOT_OK(TableSchemaOf(stream));
+  // JSON records may all be empty.
+  if (stream.num_fields() > 0) ARROW_RETURN_NOT_OK(TableSchemaOf(stream));
   constexpr size_t kMostNamed = 10;
   std::vector<std::string> faults;
   std::set<std::string> causes;

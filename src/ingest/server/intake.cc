@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 
 #include "core/strings.h"
@@ -12,6 +13,7 @@ namespace bowshot::server {
 arrow::Result<std::shared_ptr<arrow::Buffer>> Intake::Receive() {
   constexpr std::chrono::milliseconds kIdle(50);
   constexpr std::chrono::seconds kFirstMessage(30);
+  constexpr int64_t kSmallBytes = 64 << 10;
   ReleasePermit();
   if (!log_) {
     if (!call_.Await(kFirstMessage)) return arrow::Status::IOError("the client has sent nothing");
@@ -19,16 +21,19 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> Intake::Receive() {
   }
   ARROW_RETURN_NOT_OK(shared_.tables.WaitForRoom(shared_.draining));
   // gRPC takes a whole message only once it is asked for one. An idle stream gives its permit back
-  // while it waits, so each stream can hold one message beyond the permits.
+  // while it waits, so each stream can hold one message beyond the permits. A stream of small
+  // messages is idle at once, or a few that trickle would keep all permits from the others.
   shared_.permits.acquire();
-  if (!call_.Await(kIdle)) {
+  if (!call_.Await(sends_little_ ? std::chrono::milliseconds(0) : kIdle)) {
     shared_.permits.release();
     while (!call_.Await(std::chrono::hours(1))) {
     }
     shared_.permits.acquire();
   }
   has_permit_ = true;
-  return call_.Receive();
+  ARROW_ASSIGN_OR_RAISE(auto message, call_.Receive());
+  sends_little_ = message && message->size() < kSmallBytes;
+  return message;
 }
 
 void Intake::ReleasePermit() {

@@ -74,6 +74,7 @@ class Intake {
   TableLog::Lease lease_;
   std::optional<Conformer> conformer_;
   bool has_permit_ = false;
+  bool sends_little_ = false;  // By its last message.
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

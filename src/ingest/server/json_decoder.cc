@@ -28,6 +28,8 @@ namespace {
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
+constexpr int64_t kMaxValues = 16'000'000;
+
 bool IsInstant(const arrow::Field& field) {
   return field.type()->id() == arrow::Type::DATE32 || field.type()->id() == arrow::Type::TIMESTAMP;
 }
@@ -62,6 +64,10 @@ class Json final : public RecordDecoder {
   std::shared_ptr<arrow::Schema> schema() const override { return table_; }
 
   arrow::Status Add(std::span<const std::string_view> records) override {
+    // A key that is left out makes a value without taking bytes.
+    records_ += std::ssize(records);
+    if (records_ * table_->num_fields() > kMaxValues)
+      return arrow::Status::CapacityError("a request has more than 16 million values");
     for (std::string_view record : records) {
       record = Trim(record);
       // Or two halves of an object could pass for two records.
@@ -78,6 +84,7 @@ class Json final : public RecordDecoder {
 
   arrow::Result<BatchPtr> Take() override {
     if (lines_.empty()) return arrow::RecordBatch::MakeEmpty(table_);
+    records_ = 0;
     const std::shared_ptr<arrow::Buffer> text =
         arrow::Buffer::FromString(std::exchange(lines_, {}));
     const InputFile file{.name = "records", .size = text->size(), .open = [&] {
@@ -137,6 +144,7 @@ class Json final : public RecordDecoder {
   Context context_;
   ReadRequest request_;
   std::string lines_;
+  int64_t records_ = 0;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include <arrow/buffer.h>
 #include <grpc/byte_buffer.h>
 #include <grpc/byte_buffer_reader.h>
+#include <grpc/compression.h>
 #include <grpc/credentials.h>
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
@@ -230,6 +231,9 @@ class GrpcListener final : public Listener {
         std::clamp<int64_t>(settings.memory / 4 / settings.max_streams, 64 << 10, 8 << 20));
     const std::pair<const char*, int> values[] = {
         {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, wire::kMaxMessageBytes},
+        // gRPC would expand a compressed message whole, and only then compare it with the limit.
+        {GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE},
+        {GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0},
         {GRPC_ARG_HTTP2_BDP_PROBE, 0},
         {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, window},
         {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20},

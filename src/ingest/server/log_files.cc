@@ -70,9 +70,11 @@ arrow::Result<Segment> RecoverSegment(const fs::path& path, std::string_view sch
     const size_t records = ScanRecords(bytes.substr(schema.size()), [&](const Stamp& stamp) {
       if (!stamp.producer.empty()) segment.producers[stamp.producer] = stamp.units;
     });
-    if (records > 0) segment.bytes = static_cast<int64_t>(schema.size() + records);
+    // A sealed segment is kept even without rows: the target may have noted its number, and would
+    // pass over other rows that came under it.
+    if (records > 0 || bytes.substr(schema.size()) == kEndMark)
+      segment.bytes = static_cast<int64_t>(schema.size() + records);
   }
-  if (segment.bytes == 0 && bytes.substr(schema.size()) == kEndMark) return segment;
   const std::string_view tail = bytes.substr(segment.bytes);
   if (tail == kEndMark) {
     segment.bytes = size;
@@ -80,7 +82,7 @@ arrow::Result<Segment> RecoverSegment(const fs::path& path, std::string_view sch
     return segment;
   }
   if (!last) return arrow::Status::Invalid("it is damaged from byte ", segment.bytes, " on");
-  if (HoldsSeveralRecords(tail)) {
+  if (HoldsSeveralRecords(tail) || tail.ends_with(kEndMark)) {
     // A power cut can leave this, and so can a fault of the disk under acknowledged rows.
     ARROW_RETURN_NOT_OK(WriteDurably(path.string() + ".damaged", tail));
     say(path.string() + " is damaged from byte " + std::to_string(segment.bytes) +

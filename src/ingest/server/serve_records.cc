@@ -1,7 +1,10 @@
 // ServeRecords() of intake.h: JSON and protobuf over EphemeralStream.
 
+#include <algorithm>
+
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "core/strings.h"
 #include "ingest/server/intake.h"
@@ -14,6 +17,7 @@ namespace {
 // Requests that have already arrived go into one batch, up to these.
 constexpr int64_t kBatchBytes = 1 << 20;
 constexpr int64_t kBatchRecords = 4096;
+constexpr int64_t kBatchValues = 1 << 20;  // Or small requests together could pass a limit of one.
 
 arrow::Result<std::unique_ptr<RecordDecoder>> Open(Intake& intake,
                                                    const wire::CreateStream& create) {
@@ -68,11 +72,13 @@ arrow::Status ServeRecords(Intake& intake) {
   if (!create) return arrow::Status::Invalid("the first request must be create_stream");
   ARROW_ASSIGN_OR_RAISE(const auto decoder, Open(intake, *create));
 
+  const int64_t most_records =
+      std::min(kBatchRecords, kBatchValues / decoder->schema()->num_fields());
   Pending pending;
   for (int64_t offset = 0;;) {
     ARROW_ASSIGN_OR_RAISE(const auto message, intake.Receive());
     if (message) ARROW_RETURN_NOT_OK(Add(*message, create->type, offset++, *decoder, pending));
-    const bool gather = message && pending.bytes < kBatchBytes && pending.records < kBatchRecords &&
+    const bool gather = message && pending.bytes < kBatchBytes && pending.records < most_records &&
                         intake.call().Await({});
     if (!gather && pending.requests > 0) {
       const auto batch = decoder->Take();

@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/strings.h"
+#include "core/text/validate.h"
 #include "ingest/server/http.h"
 #include "ingest/server/intake.h"
 #include "ingest/server/tokens.h"
@@ -30,6 +31,14 @@ grpc_status_code CodeOf(const arrow::Status& status) {
   if (status.IsCapacityError()) return GRPC_STATUS_OUT_OF_RANGE;
   if (status.IsNotImplemented()) return GRPC_STATUS_UNIMPLEMENTED;
   return status.IsOutOfMemory() ? GRPC_STATUS_RESOURCE_EXHAUSTED : GRPC_STATUS_UNAVAILABLE;
+}
+
+// It travels twice in the trailers, once with three bytes for each one. Clients may refuse trailers
+// above 8 KiB, and text that is not UTF-8.
+std::string MessageOf(const arrow::Status& status) {
+  constexpr size_t kLongest = 1500;
+  const std::string message = status.message().substr(0, kLongest);
+  return message.substr(0, text::FindInvalidUtf8(message).value_or(kLongest));
 }
 
 arrow::Status WithoutExceptions(const std::function<arrow::Status()>& work) {
@@ -92,10 +101,9 @@ class Calls {
   }
 
   void Run(Running& running) {
-    constexpr size_t kLongestMessage = 2000;  // It travels in a header.
     const arrow::Status status = Answer(*running.call, shared_);
     if (!status.ok()) ++metrics_.streams_failed;
-    const std::string message = status.message().substr(0, kLongestMessage);
+    const std::string message = MessageOf(status);
     const std::string causes = MismatchCauses(status);
     running.call->Finish(CodeOf(status), message,
                          causes.empty() ? "" : wire::EncodeSchemaMismatch(message, causes));

@@ -148,12 +148,12 @@ arrow::Status TableLog::Sync(int64_t position) {
   return status.ok() ? status : Break(status);
 }
 
-arrow::Status TableLog::Seal(int64_t bytes, Clock::time_point begun) {
+arrow::Result<bool> TableLog::Seal(int64_t bytes, Clock::time_point begun) {
   std::unique_lock lock(mutex_);
   const auto due = [&] { return !file_.closed() && (open_.bytes >= bytes || opened_ <= begun); };
-  if (!due()) return arrow::Status::OK();
+  if (!due()) return false;
   synced_changed_.wait(lock, [&] { return !syncing_; });
-  if (!due()) return arrow::Status::OK();
+  if (!due()) return false;
   ARROW_RETURN_NOT_OK(broken_);
   ARROW_RETURN_NOT_OK(Write({{std::make_shared<arrow::Buffer>(kEndMark)}, std::ssize(kEndMark)}));
   if (fdatasync(file_.fd()) != 0) return Break(SystemError("syncing the log"));
@@ -161,7 +161,7 @@ arrow::Status TableLog::Seal(int64_t bytes, Clock::time_point begun) {
   synced_changed_.notify_all();
   file_ = {};
   sealed_.push_back(std::exchange(open_, Segment{open_.number + 1}));
-  return arrow::Status::OK();
+  return true;
 }
 
 std::optional<TableLog::Clock::time_point> TableLog::open_since() const {

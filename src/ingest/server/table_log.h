@@ -47,8 +47,9 @@ class TableLog {
   // Returns once all up to `position` is durable. Callers that overlap share one fsync.
   arrow::Status Sync(int64_t position);
 
-  // Closes the segment that is being written, if it has `bytes` or began before `begun`.
-  arrow::Status Seal(int64_t bytes, Clock::time_point begun);
+  // Closes the segment that is being written, if it has `bytes` or began before `begun`. Returns
+  // whether it did.
+  arrow::Result<bool> Seal(int64_t bytes, Clock::time_point begun);
 
   // When the segment that is being written began.
   std::optional<Clock::time_point> open_since() const;

@@ -65,13 +65,26 @@ arrow::Result<TableLog*> Tables::Find(const std::string& name,
                                       const std::shared_ptr<arrow::Schema>& first) {
   ARROW_ASSIGN_OR_RAISE(const auto parts, NameParts(name));
   const std::string table = destination_.NameFor(parts);
-  const std::lock_guard creating(creation_mutex_);  // Only its holder adds to `entries_`.
-  if (const auto entry = entries_.find(table); entry != entries_.end()) {
-    TableLog* log = entry->second.log.get();
-    if (log->client_name() == Lower(name)) return log;
-    return arrow::Status::Invalid("the table ", table, " already takes the rows of ",
-                                  log->client_name());
+  TableLog* log = Known(table);
+  if (!log) {
+    ARROW_ASSIGN_OR_RAISE(log, Create(table, name, first));
   }
+  if (log->client_name() == Lower(name)) return log;
+  return arrow::Status::Invalid("the table ", table, " already takes the rows of ",
+                                log->client_name());
+}
+
+TableLog* Tables::Known(const std::string& table) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = entries_.find(table);
+  return entry == entries_.end() ? nullptr : entry->second.log.get();
+}
+
+// May wait long for the target, so the streams of known tables never take its lock.
+arrow::Result<TableLog*> Tables::Create(const std::string& table, const std::string& name,
+                                        const std::shared_ptr<arrow::Schema>& first) {
+  const std::lock_guard creating(creation_mutex_);  // Only its holder adds to `entries_`.
+  if (TableLog* log = Known(table)) return log;
   if (entries_.size() >= kMaxTables)
     return arrow::Status::Invalid("this server has its limit of ", kMaxTables, " tables");
   auto described = destination_.Describe(table);
@@ -106,8 +119,9 @@ arrow::Status Tables::WaitForRoom(const std::stop_token& stop) {
 arrow::Status Tables::Appended(TableLog& log) {
   // A full log must have something sealed, or it would wait for its age.
   const bool full = metrics_.log_bytes >= settings_.max_log_bytes;
-  ARROW_RETURN_NOT_OK(log.Seal(full ? 0 : settings_.publish_bytes, Clock::time_point::min()));
-  if (!log.open_since()) {
+  ARROW_ASSIGN_OR_RAISE(const bool sealed,
+                        log.Seal(full ? 0 : settings_.publish_bytes, Clock::time_point::min()));
+  if (sealed) {
     const std::lock_guard lock(mutex_);
     work_ = true;
     changed_.notify_all();
@@ -150,7 +164,7 @@ void Tables::KeepPublishing(const std::stop_token& stop) {
     for (Entry* entry : Entries()) {
       if (const auto now = Clock::now(); now >= entry->retry_at) {
         const arrow::Status sealed =
-            entry->log->Seal(settings_.publish_bytes, now - settings_.publish_age);
+            entry->log->Seal(settings_.publish_bytes, now - settings_.publish_age).status();
         const auto published = PublishOldest(*entry);
         NoteOutcome(*entry, published.status() & sealed);
       }
@@ -170,7 +184,7 @@ void Tables::KeepPublishing(const std::stop_token& stop) {
 arrow::Status Tables::PublishAll() {
   arrow::Status first;
   for (Entry* entry : Entries()) {
-    first &= entry->log->Seal(0, Clock::time_point::min());
+    first &= entry->log->Seal(0, Clock::time_point::min()).status();
     arrow::Result<bool> more = true;
     while (more.ok() && *more) more = PublishOldest(*entry);
     first &= more.status();

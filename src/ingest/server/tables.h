@@ -51,6 +51,9 @@ class Tables {
     TableLog::Clock::time_point retry_at;
   };
 
+  TableLog* Known(const std::string& table);
+  arrow::Result<TableLog*> Create(const std::string& table, const std::string& name,
+                                  const std::shared_ptr<arrow::Schema>& first);
   std::vector<Entry*> Entries();
   arrow::Result<bool> PublishOldest(Entry& entry);
   void NoteOutcome(Entry& entry, const arrow::Status& status);
