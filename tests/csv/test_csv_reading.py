@@ -50,7 +50,8 @@ FORMS = {
     "title with a comma over semicolons": "Sales, by day\n" + delimited(";"),
     "comments": "# Exported: 2024-02-01\n# Rows: 2\n" + CLEAN,
     "groups above the names": "Who,,What,\n" + CLEAN,
-    "a spreadsheet's empty rows": (CLEAN + ",,,\n,,,\n").replace("\n", "\r\n"),
+    "a spreadsheet's empty rows and columns": (CLEAN + ",,,\n,,,\n").replace("\n", ",,\r\n"),
+    "empty rows under a sep line": "sep=,\n" + CLEAN + ",,,\n",
     "decimal commas": spelled(delimited(";"), amount=("1234,50", "-0,25")),
     "thousands points": spelled(delimited(";"), amount=("1.234,50", "0,25-")),
     "thousands spaces": spelled(delimited(";"), amount=("1\u00a0234,50", "\u22120,25")),
@@ -66,6 +67,12 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_varied_forms_give_the_clean_table(csv, form):
     assert csv.read(FORMS[form]) == TABLE
+
+
+@pytest.mark.parametrize("top", ["", "\ufeff", "# Exported: 2024-02-01\r\n"])
+def test_an_export_with_crlf_keeps_its_rows_of_nulls(csv, top):
+    table = csv.read(top + "a,b\r\n1,x\r\n,\r\n2,y\r\n,\r\n")
+    assert table == {"a": [1, None, 2, None], "b": ["x", None, "y", None]}
 
 
 @pytest.mark.parametrize(
@@ -101,6 +108,8 @@ def test_varied_forms_give_the_clean_table(csv, form):
         ('ids,n\n"1,2",1\n"101,102",2\n', [], {"ids": ["1,2", "101,102"], "n": [1, 2]}),
         ('a\tb\n"Weird" Al\t1\n', [], {"a": ['"Weird" Al'], "b": [1]}),
         ("a;b\n1.234;0,5\n", [], {"a": [1234], "b": [Decimal("0.5")]}),
+        ("a;b\n192.168.100.200;0,5\n", [], {"a": ["192.168.100.200"], "b": [Decimal("0.5")]}),
+        ("a;b\n1.168.100.256;0,5\n", [], {"a": [1168100256], "b": [Decimal("0.5")]}),
         ("a;b\n1,234;x\n", ["--decimal-mark", "point"], {"a": [1234], "b": ["x"]}),
         ("d\n1/2/24 12:05 AM\n", ["--date-order", "mdy"], {"d": [dt.datetime(2024, 1, 2, 0, 5)]}),
         (

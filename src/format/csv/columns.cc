@@ -130,7 +130,9 @@ class Judge {
       return simplest;
     if (!point.fits()) {
       const bool shown = comma.has(Respelled::kDecimalMark) && MayHaveDecimalComma(guess);
-      return shown || Proved(kPoint, kComma) == kComma ? std::optional(kComma) : std::nullopt;
+      const bool addresses = !comma.has(Respelled::kAmount) && !comma.has(Respelled::kDecimalMark);
+      const bool like_others = Proved(kPoint, kComma) == kComma && (column.declared || !addresses);
+      return shown || like_others ? std::optional(kComma) : std::nullopt;
     }
     // Groups without decimals may be lists or telephone numbers.
     const bool bare_groups = point.has(Respelled::kGroups) && !point.has(Respelled::kDecimalMark);

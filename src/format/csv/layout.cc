@@ -108,14 +108,20 @@ class LayoutFinder {
       MakeDistinct(layout.names, "_", 2);
     }
     layout.begin = reader_.offset();
-    // Spreadsheets pad their files with such rows. In a database's they are rows of NULLs.
-    const bool from_spreadsheet =
-        told_delimiter_ || file_.has_byte_order_mark() || top.has_title() || has_crlf_;
-    layout.skip_empty_rows = options_.skip_empty_rows.value_or(from_spreadsheet);
+    layout.skip_empty_rows = options_.skip_empty_rows.value_or(IsPaddedSheet(top, layout));
     return layout;
   }
 
  private:
+  // Spreadsheets pad their files with rows of bare delimiters. In a database's they are rows of
+  // NULLs, so only what no export has counts as a sign. CRLF and a byte-order mark do not.
+  bool IsPaddedSheet(const TopRows& top, const Layout& layout) const {
+    const size_t width = layout.names.size();
+    const bool padded_title = top.has_title() && top.index().rows().front().width == width;
+    // One unnamed column is only a delimiter that ends each row.
+    return told_delimiter_ || padded_title || width > layout.named + 1;
+  }
+
   arrow::Status SkipToTable() {
     int64_t left = options_.skip_lines.value_or(0);
     ARROW_RETURN_NOT_OK(SkipLinesWhile(reader_, [&](std::string_view) { return left-- > 0; }));
@@ -205,7 +211,7 @@ class LayoutFinder {
         options_.pad_rows ? std::max(top.UsualWidth(), top.Width()) : top.UsualWidth();
     layout.names.resize(std::max<size_t>(width, !reader_.view().empty()));
     layout.named = layout.least_width = layout.names.size();
-    if (!top.table().empty()) NoteFirstRow(top, layout);
+    if (!top.table().empty()) NoteQuoting(top, layout);
     return arrow::Status::OK();
   }
 
@@ -216,26 +222,23 @@ class LayoutFinder {
     for (size_t column = 0; column < top.Width(); ++column)
       layout.names.push_back(top.Value(header, column));
     layout.named = layout.least_width = std::max<size_t>(header.filled_width, 1);
-    const std::string_view after = NoteFirstRow(top, layout);
+    NoteQuoting(top, layout);
     if (top.has_title()) {
       file_.context().Notice(
           "the lines above the header are skipped. To say how many, use --skip-lines");
     }
+    const std::string_view after(top.index().Text(header.fields).end(), reader_.view().end());
     reader_.Consume(reader_.view().size() - after.size() + BreakSize(after));
     return arrow::Status::OK();
   }
 
-  // Returns the text after the row, from its line break on.
-  std::string_view NoteFirstRow(const TopRows& top, Layout& layout) {
+  static void NoteQuoting(const TopRows& top, Layout& layout) {
     const TopRows::Row& row = top.table().front();
     const auto columns = std::views::iota(size_t{0}, size_t{row.fields.width});
     layout.quotes_everything =
         std::ranges::all_of(columns, [&](size_t column) { return top.IsQuoted(row, column); }) &&
         std::ranges::any_of(
             columns, [&](size_t column) { return !NameNeedsQuotes(top.Value(row, column)); });
-    const std::string_view after(top.index().Text(row.fields).end(), reader_.view().end());
-    has_crlf_ = BreakSize(after) == 2;
-    return after;
   }
 
   arrow::Status CheckHeader(const TopRows& top) {
@@ -260,7 +263,6 @@ class LayoutFinder {
   TextReader& reader_;
   std::optional<char> delimiter_;
   bool told_delimiter_ = false;  // By Excel's line "sep=;".
-  bool has_crlf_ = false;
 };
 
 }  // namespace

@@ -44,6 +44,17 @@ bool TakeGroups(Cursor& in, char mark, TextBuffer& out) {
   return false;
 }
 
+// Takes a value that has groups of three digits.
+bool MayBeAddress(std::string_view value) {
+  Cursor in(value);
+  for (int part = 0; part < 4; ++part) {
+    if (part > 0 && !in.Take('.')) return false;
+    const std::string_view digits = in.TakeWhile(IsDigit);
+    if (digits.size() == 3 && digits > "255") return false;
+  }
+  return in.done();
+}
+
 bool RespellNumber(std::string_view value, char mark, uint8_t& clues, TextBuffer& out) {
   const bool bracketed = value.starts_with('(') && value.ends_with(')');
   const bool accounting = bracketed || value.ends_with('-');
@@ -57,6 +68,7 @@ bool RespellNumber(std::string_view value, char mark, uint8_t& clues, TextBuffer
   out.Append(first);
   if (!first.empty() && first.size() <= 3 && first.front() != '0' && TakeGroups(in, mark, out)) {
     clues |= Respelled::kGroups;
+    if (!MayBeAddress(value)) clues |= Respelled::kAmount;
   }
   if (in.Take(mark)) {
     clues |= Respelled::kDecimalMark;

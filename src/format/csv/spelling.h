@@ -27,6 +27,7 @@ struct Respelled {
     kGroups = 2,     // Of thousands.
     kBareWhole = 4,  // A number with neither.
     kOrder = 8,      // Day and month are different numbers, told apart only by their places.
+    kAmount = 16,    // Groups that are no IPv4 address, as 192.168.100.200 may be.
   };
 
   std::string_view text;  // With a null data() if there were only spaces.

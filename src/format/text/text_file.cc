@@ -164,8 +164,7 @@ arrow::Result<TextReader> TextFile::ReadBetween(const Edge& begin, const Edge& e
     if (reader.view().starts_with("\xff\xfe") || reader.view().starts_with("\xfe\xff")) {
       return arrow::Status::Invalid(name(), ":1: ", TextReader::kNotUtf8);
     }
-    has_byte_order_mark_ = reader.view().starts_with(kMark);
-    if (has_byte_order_mark_) reader.Consume(kMark.size());
+    if (reader.view().starts_with(kMark)) reader.Consume(kMark.size());
   }
   while (!seekable() && reader.offset() < begin.offset && !reader.at_end()) {
     ARROW_RETURN_NOT_OK(

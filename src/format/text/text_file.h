@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -66,9 +65,6 @@ class TextFile {
   // Only looks, from `begin` to the end.
   arrow::Result<TextReader> Look(int64_t begin = 0);
 
-  // Whether a reader from offset 0 has skipped a byte-order mark.
-  bool has_byte_order_mark() const { return has_byte_order_mark_; }
-
  private:
   friend class TextReader;
 
@@ -93,7 +89,6 @@ class TextFile {
   std::optional<std::string> encoding_;
   std::optional<std::string> rejects_path_;
   int64_t max_row_bytes_ = 64 << 20;
-  std::atomic<bool> has_byte_order_mark_ = false;
 
   std::mutex mutex_;
   std::map<int64_t, int64_t> lines_ = {{0, 1}};
