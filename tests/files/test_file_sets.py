@@ -82,6 +82,23 @@ def test_json_files_of_differing_shapes_keep_every_value(bowshot, tmp_path):
     assert read(bowshot, "*.jsonl")["v"].to_pylist() == ['"1"', "1"]
 
 
+def test_stored_json_never_becomes_text_unasked(bowshot, tmp_path):
+    write(tmp_path / "d/1.parquet", v=pa.array(['"y"', "1"], pa.json_()))
+    (tmp_path / "d/2.jsonl").write_text('{"v": "1"}\n')
+    assert read(bowshot, "d/*")["v"].to_pylist() == ['"y"', "1", '"1"']
+
+    write(tmp_path / "d/3.parquet", v=["[2]"])
+    said = bowshot.refused("d/*.parquet", "out.parquet")
+    assert "d/1.parquet" in said
+    assert "d/3.parquet" in said
+    united = read(bowshot, "d/*.parquet", "--columns", "v:json")
+    assert united["v"].to_pylist() == ['"y"', "1", "[2]"]
+
+    bowshot.copy("d/1.parquet", "parts/")
+    bowshot.copy("d/3.parquet", "parts/", "--mode", "append")
+    assert read(bowshot, "parts").equals(united)
+
+
 @pytest.mark.parametrize(
     ("source", "expected"),
     [

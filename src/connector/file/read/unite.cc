@@ -41,10 +41,24 @@ struct Column {
   size_t schemas = 0;
 };
 
+// Whether JSON in `own`, at any depth, would be text in `wide`. Its strings would keep their
+// quotes there, beside strings without.
+bool JsonBecomesText(const arrow::DataType& own, const arrow::DataType& wide) {
+  if (IsJson(own)) return IsText(wide);
+  if (wide.num_fields() == 0) return false;
+  return std::ranges::any_of(own.fields(), [&](const auto& child) {
+    const auto other =
+        wide.id() == arrow::Type::STRUCT
+            ? static_cast<const arrow::StructType&>(wide).GetFieldByName(child->name())
+            : wide.field(0);
+    return other && JsonBecomesText(*child->type(), *other->type());
+  });
+}
+
 TypePtr WidenAll(const Variants& variants) {
   TypePtr type = arrow::null();
   for (const Variant& variant : variants) {
-    type = &variant == variants.data() ? variant.type() : Widen(type, variant.type());
+    type = &variant == variants.data() ? variant.type() : CommonType(type, variant.type());
     if (!type) break;
   }
   return type;
@@ -55,7 +69,7 @@ arrow::Status Clash(const Variants& variants) {
   std::pair clash(&variants.front(), &variants.back());
   for (const Variant& b : variants) {
     const auto a =
-        std::ranges::find_if(variants, [&](auto& v) { return !Widen(v.type(), b.type()); });
+        std::ranges::find_if(variants, [&](auto& v) { return !CommonType(v.type(), b.type()); });
     if (a == variants.end()) continue;
     clash = {&b, &*a};
     break;
@@ -80,26 +94,9 @@ bool NeedsJson(const Variant& variant) {
          IsJson(*variant.type());
 }
 
-// Whether JSON in `own`, at any depth, would be text in `wide`. Its strings would keep their
-// quotes there, beside strings without.
-bool JsonBecomesText(const arrow::DataType& own, const arrow::DataType& wide) {
-  if (IsJson(own)) return IsText(wide);
-  return std::ranges::any_of(own.fields(), [&](const auto& child) {
-    const auto other =
-        wide.id() == arrow::Type::STRUCT
-            ? static_cast<const arrow::StructType&>(wide).GetFieldByName(child->name())
-            : wide.field(0);
-    return other && JsonBecomesText(*child->type(), *other->type());
-  });
-}
-
 arrow::Result<TypePtr> UniteTypes(const Variants& variants, const arrow::FieldVector& declared,
                                   Union& united) {
-  TypePtr wide = WidenAll(variants);
-  const auto garbled = [&](const Variant& variant) {
-    return variant.file->from_text && JsonBecomesText(*variant.type(), *wide);
-  };
-  if (wide && std::ranges::none_of(variants, garbled)) return wide;
+  if (TypePtr wide = WidenAll(variants)) return wide;
   const std::string& name = variants[0].field->name();
   if (const auto index = FindColumn(declared, name)) return declared[*index]->type();
 
@@ -121,6 +118,11 @@ arrow::Result<TypePtr> UniteTypes(const Variants& variants, const arrow::FieldVe
 }
 
 }  // namespace
+
+TypePtr CommonType(const TypePtr& a, const TypePtr& b) {
+  const TypePtr wide = Widen(a, b);
+  return !wide || JsonBecomesText(*a, *wide) || JsonBecomesText(*b, *wide) ? nullptr : wide;
+}
 
 arrow::Result<Union> Unite(std::span<const FileSchema> files, const arrow::FieldVector& declared) {
   std::set<std::pair<const arrow::Schema*, bool>> schemas;

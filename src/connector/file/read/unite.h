@@ -26,6 +26,10 @@ struct Union {
   std::vector<std::string> maybe_doubles;
 };
 
+// Like Widen(), but JSON and text have no common type, at any depth.
+std::shared_ptr<arrow::DataType> CommonType(const std::shared_ptr<arrow::DataType>& a,
+                                            const std::shared_ptr<arrow::DataType>& b);
+
 // Unites the columns by name, in the order of their first appearance, widening without loss. A
 // column in `declared` takes that type if there is no other. Refuses if there is none.
 arrow::Result<Union> Unite(std::span<const FileSchema> files, const arrow::FieldVector& declared);

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "connector/file/hive.h"
+#include "connector/file/read/unite.h"
 #include "connector/file/store/posix.h"
 #include "connector/file/write/folder_contents.h"
 #include "connector/file/write/folder_sink.h"
@@ -165,7 +166,7 @@ class FolderTarget final : public Target {
     const auto index = FindColumn(existing_, field->name());
     if (index && existing_[*index]->name() == field->name()) {
       const auto stored = PlainType(existing_[*index]->type());
-      const auto wide = Widen(stored, type);
+      const auto wide = CommonType(stored, type);
       type = wide ? wide : stored;
     }
     return type->Equals(*field->type()) ? field : field->WithType(type);
