@@ -161,6 +161,7 @@ arrow::Result<Connection> Connections::Find(const Node& reference) const {
                           properties);
   }
   std::vector<std::string> names;
+  names.reserve(entries_.size());
   for (const auto& [name, entry] : entries_) names.push_back(name);
   const auto nearest = Nearest(text, names);
   return reference.Problem("there is no connection " + Quote(text) + ". " +

@@ -130,7 +130,7 @@ class Evaluator {
       const std::string text = Advance(close + 1).substr(1, close - 1);
       return variables_ ? variables_->FillPlainly(text) : text;
     }
-    const std::string word = Advance(std::ranges::find_if_not(rest_, IsPathLetter) - rest_.begin());
+    std::string word = Advance(std::ranges::find_if_not(rest_, IsPathLetter) - rest_.begin());
     if (word.empty()) return Expected("a value");
     if (word == "null" || word == "nil") return std::nullopt;
     if (word == "true" || word == "false" || Number(word)) return word;

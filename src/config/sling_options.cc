@@ -202,7 +202,8 @@ Status TableKeys(const Setting& /*setting*/, const Node& node, StreamSpec& spec)
 Status DeleteMissing(const Setting& setting, const Node& node, StreamSpec& spec) {
   if (node.kind == Node::Kind::kScalar) return AsItIs(setting, node, spec);
   if (!node["source_where"].is_null())
-    return node["source_where"].Problem("source_where is not supported. Filter in the stream's sql, and give target_where");
+    return node["source_where"].Problem(
+        "source_where is not supported. Filter in the stream's sql, and give target_where");
   ARROW_RETURN_NOT_OK(node.CheckKeys(SplitList("type,where,target_where")));
   const Node& where = node[node["target_where"].is_null() ? "where" : "target_where"];
   if (!where.is_null()) ARROW_RETURN_NOT_OK(SetOption("delete-where", where.text, where, spec));

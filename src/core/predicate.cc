@@ -176,11 +176,12 @@ class Parser {
     const char quote = rest_[0];
     std::string text;
     for (size_t i = 1; i < rest_.size(); ++i) {
-      if (rest_[i] == quote && (++i == rest_.size() || rest_[i] != quote)) {
-        Advance(i);
+      if (rest_[i] == quote && (i + 1 == rest_.size() || rest_[i + 1] != quote)) {
+        Advance(i + 1);
         return text;
       }
       text += rest_[i];
+      if (rest_[i] == quote) ++i;
     }
     return Expected("a closing quote");
   }

@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/byte_size.h>
 
 namespace bowshot {

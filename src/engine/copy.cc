@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "core/error.h"
 #include "core/sink.h"

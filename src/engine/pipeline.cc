@@ -169,7 +169,7 @@ class Workers {
   // Opens a writer only once there is something to write.
   arrow::Status WriteAll(const NextSegment& next) {
     std::unique_ptr<Writer> writer;
-    const arrow::Status status = WriteSegments(next, writer);
+    arrow::Status status = WriteSegments(next, writer);
     if (status.ok()) return status;
     std::unique_lock lock(mutex_);
     if (failure_.ok() && !context_.stop().stop_requested()) failure_ = status;

@@ -10,7 +10,7 @@ namespace bowshot {
 
 arrow::Status StartOverOnMiss(Context& context, const std::vector<Source*>& sources,
                               const std::function<arrow::Status()>& attempt) {
-  const arrow::Status first = attempt();
+  arrow::Status first = attempt();
   const auto open_ended = [](const Source* source) { return source->traits().open_ended; };
   if (!IsGuessMissed(first) &&
       !(IsUnknownColumn(first) && std::ranges::any_of(sources, open_ended))) {
@@ -21,7 +21,7 @@ arrow::Status StartOverOnMiss(Context& context, const std::vector<Source*>& sour
   for (Source* source : sources) {
     if (source->traits().guessed || open_ended(source)) ARROW_RETURN_NOT_OK(source->Survey());
   }
-  const arrow::Status second = attempt();
+  arrow::Status second = attempt();
   if (!IsGuessMissed(second)) return second;
   return arrow::Status::Invalid("the source changed while it was read: ", second.message());
 }

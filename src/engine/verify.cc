@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "bowshot/copy.h"
 #include "core/error.h"

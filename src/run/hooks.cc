@@ -38,11 +38,11 @@ void Store(const TextTable& table, const std::string& name, Variables& variables
   Variables rows;
   rows.Set(name + ".#", std::to_string(table.rows.size()));
   for (size_t row = 0; row < table.rows.size(); ++row) {
+    const std::string prefix = name + "[" + std::to_string(row) + "].";
     for (int column = 0; column < table.schema->num_fields(); ++column) {
       const std::string& field = table.schema->field(column)->name();
       for (const std::string& spelling : {field, Lower(field)}) {
-        rows.Set(name + "[" + std::to_string(row) + "]." + spelling, table.rows[row][column],
-                 kData);
+        rows.Set(prefix + spelling, table.rows[row][column], kData);
       }
     }
   }

@@ -78,7 +78,8 @@ class StreamRun {
                           Filled(stream_.spec->post_sql, variables_, replication_.target));
     if (stream_.shares_columns) ARROW_RETURN_NOT_OK(DropAbsentColumns(job));
     std::optional<StateFile> state;
-    if (!replication_.settings.state_folder.empty() && job.mode == Mode::kIncremental && !job.update_key.empty() && !DeletesMissing(job)) {
+    if (!replication_.settings.state_folder.empty() && job.mode == Mode::kIncremental &&
+        !job.update_key.empty() && !DeletesMissing(job)) {
       ARROW_ASSIGN_OR_RAISE(state, StateFile::Of(replication_, stream_));
       ARROW_ASSIGN_OR_RAISE(job.watermark, state->Read(monitor_));
     }
@@ -100,7 +101,8 @@ class StreamRun {
     in_query.Set("update_key", job.update_key);
     in_query.Set("where_cond", job.where.empty() ? "1=1" : "(" + job.where + ")");
     // A load that deletes must still see the filter, to refuse it.
-    if (job.query.find("{where_cond}") != std::string::npos && !DeletesMissing(job)) job.where.clear();
+    if (job.query.find("{where_cond}") != std::string::npos && !DeletesMissing(job))
+      job.where.clear();
     ARROW_ASSIGN_OR_RAISE(job.query, in_query.FillSql(job.query, replication_.source.type));
     for (const char* name : {"pre-sql", "delete-where"}) {
       if (const auto option = job.options.find(name); option != job.options.end()) {
