@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/decimal.h>
 
 #include "core/types.h"
 

@@ -61,8 +61,18 @@ def test_a_wrong_call_says_what_is_wrong(bowshot, people, tmp_path, arguments, m
         (["--select", "id", "--where", "addr_city = 'Oslo' and id > 1"], "id\n3\n"),
         (["--select", "id", "--columns", "id:decimal(3,1)", "--limit", "1"], "id\n1.0\n"),
         (
-            ["--select", "Full Name", "--column-casing", "snake", "--metadata", "row_num"]
-            + ["--transforms", "*:trim_space|replace_accents|upper", "--limit", "2"],
+            [
+                "--select",
+                "Full Name",
+                "--column-casing",
+                "snake",
+                "--metadata",
+                "row_num",
+                "--transforms",
+                "*:trim_space|replace_accents|upper",
+                "--limit",
+                "2",
+            ],
             "full_name,_sling_row_num\nZOE,1\nBO,2\n",
         ),
         (

@@ -41,7 +41,8 @@ FILES = {
     "in/semi.txt": "1;a;x\n2;-;y\n",
     "parts/a.csv": "n,s\n1,x\n2,y\n",
     "parts/b.csv": "n,s\n3,z\n",
-    "in/events.jsonl": '{"id": 1, "user": {"name": "a", "age": 3}}\n{"id": 2, "user": {"name": "b"}}\n',
+    "in/events.jsonl": '{"id": 1, "user": {"name": "a", "age": 3}}\n'
+    '{"id": 2, "user": {"name": "b"}}\n',
 }
 
 VOLATILE = ("_sling_loaded_at", "_sling_row_id", "_sling_exec_id")
