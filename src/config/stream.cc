@@ -80,15 +80,8 @@ arrow::Result<std::string> FillObject(const StreamSpec& spec, const Variables& v
 arrow::Status AimAtTable(const Connection& target, Stream& stream) {
   const auto name = sql::TableName::Parse(stream.object);
   if (!name.ok()) return stream.spec->place.Problem("object: " + name.status().message());
-  const auto folded = [&](const std::string& part) {
-    const bool folds =
-        target.type == "postgres" && stream.object.find(Quote(part)) == std::string::npos;
-    return folds && stream.spec->job.column_casing != Casing::kSource
-               ? Cased(part, Casing::kNormalize)
-               : part;
-  };
-  stream.object_schema = name->schema.empty() ? target.schema : folded(name->schema);
-  stream.object_table = folded(name->name);
+  stream.object_schema = name->schema.empty() ? target.schema : name->schema;
+  stream.object_table = name->name;
   stream.job.target = target.Locate();
   stream.job.into = (name->catalog.empty() ? "" : Quote(name->catalog) + ".") +
                     JobName(stream.object_schema, stream.object_table);

@@ -39,30 +39,35 @@ def wait_until(condition):
 
 def test_our_client_is_exactly_once_through_kills_and_a_drain(serving, bowshot, tmp_path):
     chance, port = random.Random(6), free_port()
-    rows = (KILLS + 2) * 400_000
-    pq.write_table(numbers(0, rows), tmp_path / "in.parquet")
+    table = numbers(0, 2_000_000)
+    pq.write_table(table, tmp_path / "in.parquet")
     copy = ["copy", "in.parquet", f"grpc://127.0.0.1:{port}", "--into", "a.b.t", "--memory", "8MiB"]
-    patience = ["--recovery-retries", "100000", "--recovery-backoff-ms", "10"]
-    # The small log holds the client back, so that every kill falls within the load.
+    copy += ["--recovery-retries", "100000", "--recovery-backoff-ms", "10", "--quiet"]
     arguments = ["lake/", "--publish-bytes", "1MB", "--max-log-bytes", "1MB"]
-    with bowshot.start(*copy, *patience) as client:
-        try:
-            for end in [signal.SIGTERM] + [signal.SIGKILL] * KILLS:
-                with serving(arguments, port=port) as server:
-                    wait_until(
-                        lambda server=server: (
-                            metric(server, "rows_logged_total") or client.poll() is not None
-                        )
-                    )
-                    time.sleep(chance.random() * 0.004)
-                    assert client.poll() is None, "the load ended before the kills did"
-                    server.process.send_signal(end)
-                    server.process.wait()
-            with serving(arguments, port=port):
-                assert client.wait() == 0, client.stderr.read()
-        finally:
-            client.kill()
-    assert pq.read_table(tmp_path / "lake/a.b.t").equals(numbers(0, rows))
+    clients = [bowshot.start(*copy)]
+
+    def loading(server):
+        """Starts a further copy if the last has ended, so that every kill falls within one."""
+        if clients[-1].poll() is not None:
+            assert clients[-1].returncode == 0, clients[-1].stderr.read()
+            clients.append(bowshot.start(*copy))
+        return metric(server, "rows_logged_total")
+
+    try:
+        for end in [signal.SIGTERM] + [signal.SIGKILL] * KILLS:
+            with serving(arguments, port=port) as server:
+                wait_until(lambda server=server: loading(server))
+                time.sleep(chance.random() * 0.01)
+                server.process.send_signal(end)
+                server.process.wait()
+        with serving(arguments, port=port):
+            assert clients[-1].wait() == 0, clients[-1].stderr.read()
+    finally:
+        for client in clients:
+            with client:
+                client.kill()
+    published = pq.read_table(tmp_path / "lake/a.b.t")
+    assert published.equals(pa.concat_tables([table] * len(clients)))
 
 
 def test_a_load_that_was_published_but_not_forgotten_is_not_added_again(
