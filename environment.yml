@@ -23,3 +23,13 @@ dependencies:
   - libhwy=1.4.0
   - xxhash=0.8.3
   - gtest=1.18.0
+  - aws-sdk-cpp=1.11.833
+  - azure-storage-blobs-cpp=12.18.0
+  - libcurl=8.23.0
+  - libevent=2.1.12
+  - libgrpc=1.82.1
+  - libiconv=1.18
+  - libutf8proc=2.11.3
+  - openssl=3.6.5
+  - yaml-cpp=0.8.0
+  - zstd=1.5.7
