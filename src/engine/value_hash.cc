@@ -5,10 +5,9 @@
 
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include "core/types.h"
+#include "core/xxh.h"
 
 namespace bowshot {
 namespace {

@@ -8,9 +8,8 @@
 #include <arrow/buffer.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/util/key_value_metadata.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
+#include "core/xxh.h"
 #include "ingest/wire/ipc_preflight.h"
 #include "ingest/wire/names.h"
 

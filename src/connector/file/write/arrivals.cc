@@ -9,15 +9,13 @@
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/kernels.h"
 #include "core/strings.h"
 #include "core/text/convert.h"
 #include "core/types.h"
+#include "core/xxh.h"
 
 namespace bowshot::files {
 namespace {
